@@ -1,0 +1,1 @@
+"""Boards: platforms, the top level, the serial link and flashing."""

@@ -1,0 +1,1 @@
+"""Outside programs: synthesis, place and route, timing and the bitstream."""

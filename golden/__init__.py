@@ -1,0 +1,1 @@
+"""The numbers: parameters, float references and bit-exact integer models. No Amaranth."""

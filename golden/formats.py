@@ -1,0 +1,59 @@
+"""Fixed-point formats, and the fields that streams are made of."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Codes = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Format:
+    """Two's complement in `bits` bits, at most 64, of which `fraction` follow the point."""
+
+    bits: int
+    fraction: int
+
+    @property
+    def lowest(self) -> int:
+        return -(1 << (self.bits - 1))
+
+    @property
+    def highest(self) -> int:
+        return (1 << (self.bits - 1)) - 1
+
+    @property
+    def step(self) -> float:
+        return 2.0**-self.fraction
+
+    def quantise(self, values: ArrayLike) -> Codes:
+        """Round to the nearest code; values beyond the range give the limit."""
+        # Past 53 bits the highest code is no float, and would round up and wrap.
+        highest = min(self.highest, np.nextafter(2.0 ** (self.bits - 1), 0))
+        scaled = np.rint(np.asarray(values, dtype=np.float64) / self.step)
+        return np.clip(scaled, self.lowest, highest).astype(np.int64)
+
+    def to_float(self, codes: ArrayLike) -> Floats:
+        return np.asarray(codes, dtype=np.float64) * self.step
+
+    def __str__(self) -> str:
+        """Q notation, with the sign counted among the integer bits."""
+        return f"Q{self.bits - self.fraction}.{self.fraction}"
+
+
+@dataclass(frozen=True)
+class Field:
+    """`count` numbers of one format in each transfer of a stream."""
+
+    name: str
+    format: Format
+    count: int
+    description: str
+
+
+def column_formats(fields: tuple[Field, ...]) -> list[Format]:
+    """The format of each column in an array of transfers."""
+    return [field.format for field in fields for _ in range(field.count)]

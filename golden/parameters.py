@@ -1,0 +1,63 @@
+"""What every core's parameter object tells the rest of the project."""
+
+from __future__ import annotations
+
+import dataclasses
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from eigenlattice.golden.errors import InputError
+from eigenlattice.golden.formats import Field
+from eigenlattice.golden.registers import RegisterMap
+
+if TYPE_CHECKING:
+    from eigenlattice.golden.device import Device
+
+
+@dataclasses.dataclass(frozen=True)
+class Parameters(ABC):
+    """All that affects a core's numbers, validated in `__post_init__`.
+
+    Fields hold numbers, strings, None and tuples of these, so that they survive JSON.
+    """
+
+    kind: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def input_fields(self) -> tuple[Field, ...]: ...
+
+    @property
+    @abstractmethod
+    def output_fields(self) -> tuple[Field, ...]: ...
+
+    @property
+    @abstractmethod
+    def registers(self) -> RegisterMap: ...
+
+    @abstractmethod
+    def model(self) -> Device:
+        """A bit-exact model, fresh from reset. Import it here: numba is slow to load."""
+
+    @property
+    def samples_per_transfer(self) -> int:
+        return 1
+
+    @property
+    def stream_channels(self) -> int:
+        """Independent channels, which take turns on the stream from channel 0 after reset."""
+        return 1
+
+    def to_dict(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Self:
+        try:
+            return cls(**{name: _frozen(value) for name, value in values.items()})
+        except TypeError as error:
+            raise InputError(f"these are no {cls.kind} parameters: {error}") from error
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value

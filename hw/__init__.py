@@ -1,0 +1,1 @@
+"""The circuits: Amaranth components, and their export to Verilog."""

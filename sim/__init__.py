@@ -1,0 +1,1 @@
+"""Simulators as back ends, and the cocotb benches."""

@@ -1,0 +1,1 @@
+"""Adaptive signal-processing cores for Xilinx 7-series FPGAs."""
