@@ -1,0 +1,66 @@
+"""How an array of multipliers is shared among the weights, and the update delay that follows."""
+
+from dataclasses import dataclass
+
+MULTIPLIERS_PER_CELL = 3
+CASCADE = 8
+"""The longest run of multipliers that sum through their cascade; an adder tree joins the runs."""
+RESIDUAL_SKEW = 2
+"""Clocks that the residual takes from one neuron to the next."""
+
+
+@dataclass(frozen=True)
+class Folding:
+    """`lanes` x `neurons` cells work through the weights, one tile each clock.
+
+    A sample takes one frame of `interval` beats: all input folds of the first neuron fold, then
+    those of the next.
+    """
+
+    inputs: int
+    components: int
+    lanes: int
+    neurons: int
+
+    @property
+    def neuron_folds(self) -> int:
+        return -(-self.components // self.neurons)
+
+    @property
+    def input_folds(self) -> int:
+        """With several neuron folds, one must last until the residual is back at the top."""
+        shortest = RESIDUAL_SKEW * self.neurons + 1 if self.neuron_folds > 1 else 1
+        return max(-(-self.inputs // self.lanes), shortest)
+
+    @property
+    def interval(self) -> int:
+        return self.input_folds * self.neuron_folds
+
+    @property
+    def multipliers(self) -> int:
+        return MULTIPLIERS_PER_CELL * self.lanes * self.neurons
+
+    @property
+    def utilisation(self) -> float:
+        """The share of clocks in which a multiplier works on a real weight."""
+        return self.inputs * self.components / (self.lanes * self.neurons * self.interval)
+
+    @property
+    def loop_clocks(self) -> int:
+        """Clocks allowed from reading a weight to reading its update. The circuit checks it."""
+        tree = ((self.lanes - 1) // CASCADE).bit_length()
+        dot = min(self.lanes, CASCADE) + tree + self.input_folds
+        return 27 + dot + RESIDUAL_SKEW * self.neurons
+
+    @property
+    def block(self) -> int:
+        """Samples that share one set of weights: those from the end of the block before last.
+
+        A block lasts longer than the pipeline, so gaps in the stream cannot change the result.
+        """
+        return -(-self.loop_clocks // self.interval)
+
+    @property
+    def saturates_each_sample(self) -> bool:
+        """A loop of three clocks or fewer has no room for it, and is checked once a block."""
+        return self.interval > 3
