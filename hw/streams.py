@@ -1,23 +1,58 @@
 """Back-pressure for pipelines that never stall."""
 
-from amaranth.hdl import Module, Shape, ShapeLike, Signal
-from amaranth.lib import fifo, stream, wiring
+from collections.abc import Sequence
+
+from amaranth.hdl import Cat, Const, Module, Mux, Shape, ShapeLike, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
+
+from eigenlattice.hw.pipeline import BLOCK_RAM_WIDTH, delayed, registered
+
+IN_FABRIC = {"logic_block": 1}
+"""Keeps a memory out of block RAM in Yosys, and leaves other tools free to use LUT RAM."""
+HEADS = 4
+"""One LUT chooses among four."""
+MOST_IN_FLIP_FLOPS = 40
+"""A deeper store is cheaper in block RAM, though that holds the clock to about 300 MHz."""
+
+
+def selected(index: Value, choices: Sequence[Value]) -> Value:
+    """`choices[index]`, as a tree of multiplexers."""
+    if len(choices) == 1:
+        return choices[0]
+    bit = (len(choices) - 1).bit_length() - 1
+    low, high = choices[: 1 << bit], choices[1 << bit :]
+    return Mux(index[bit], selected(index, high), selected(index, low))
 
 
 class OutputBuffer(wiring.Component):
     """Catches the results of a free-running pipeline, and admits only what it has room for.
 
     The core takes a sample only while `room` is high, and raises `admit` in that clock. At most
-    `pipeline` clocks later it raises `push` with the result in `payload`. A sink that is always
-    ready never lowers `room` for a core that takes a sample every `interval` clocks.
+    `pipeline` clocks later it raises `push` with the result in `payload`, both from registers. A
+    sink that is always ready never lowers `room` for a core that takes a sample every `interval`
+    clocks.
+
+    Results pass from a store to one of four head registers in turn, and from there to the output
+    register. All three count as room, no multiplexer is wider than a quarter of the store, and
+    `o.ready` enables only the output register. A few results need no store.
     """
 
-    latency = 2
+    latency: int
     """Clocks from `push` to the transfer on `o`."""
 
     def __init__(self, shape: ShapeLike, *, pipeline: int, interval: int = 1) -> None:
-        self._depth = (pipeline + self.latency + 1) // interval + 2
+        def credits(latency: int) -> int:
+            return (pipeline + latency + 1) // interval + 1
+
+        if credits(2) <= HEADS + 1:
+            self.latency, self._build = 2, self._heads_alone
+        elif credits(3) <= MOST_IN_FLIP_FLOPS + HEADS + 1:
+            self.latency, self._build = 3, self._flip_flop_store
+        else:
+            self.latency, self._build = 5, self._block_ram_store
+        self._credits = credits(self.latency)
         self._width = Shape.cast(shape).width
         super().__init__(
             {
@@ -31,17 +66,97 @@ class OutputBuffer(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.queue = queue = fifo.SyncFIFOBuffered(width=self._width, depth=self._depth)
-        owed = Signal(range(self._depth + 1))
-        m.d.sync += [
-            owed.eq(owed + self.admit - (self.o.valid & self.o.ready)),
-            self.room.eq(owed + self.admit < self._depth),
-        ]
-        m.d.comb += [
-            queue.w_en.eq(self.push),
-            queue.w_data.eq(self.payload),
-            self.o.valid.eq(queue.r_rdy),
-            self.o.payload.eq(queue.r_data),
-            queue.r_en.eq(self.o.ready),
-        ]
+        load, take = Signal(), Signal()
+        held = _any_left(m, "held", load, take, most=HEADS)
+        m.d.comb += take.eq(held & (self.o.ready | ~self.o.valid))
+        m.d.sync += self.o.valid.eq(held | (self.o.valid & ~self.o.ready))
+        m.d.comb += self.o.payload.eq(self._build(m, load, take))
+        sent = registered(m, self.o.valid & self.o.ready, "sent", reset=True)
+        room = _any_left(m, "credits", sent, self.admit, most=self._credits, full=True)
+        m.d.comb += self.room.eq(room)
         return m
+
+    def _heads_alone(self, m: Module, load: Value, take: Value) -> Value:
+        m.d.comb += load.eq(self.push)
+        return self._heads(m, self.payload, load, take, max(1, self._credits - 1))
+
+    def _flip_flop_store(self, m: Module, load: Value, take: Value) -> Value:
+        depth = -(-(self._credits - HEADS - 1) // HEADS) * HEADS
+        m.d.comb += load.eq(self._fetch(m, take))
+        write_at = _pointer(m, "store_write_at", self.push, depth)
+        read_at = _pointer(m, "store_read_at", load, depth)
+        store = _written(m, "store", depth, IN_FABRIC, write_at, self.payload, self.push)
+        bank_bits = (HEADS - 1).bit_length()
+        heads = [store.read_port() for _ in range(HEADS)]
+        for bank, head in enumerate(heads):
+            m.d.comb += head.addr.eq(Cat(Const(bank, bank_bits), read_at[bank_bits:]))
+            m.d.comb += head.en.eq(load & (read_at[:bank_bits] == bank))
+        oldest = selected(_pointer(m, "take_at", take, HEADS), [head.data for head in heads])
+        output = Signal(self._width, reset_less=True)
+        m.d.sync += output.eq(Mux(take, oldest, output))
+        return output
+
+    def _block_ram_store(self, m: Module, load: Value, take: Value) -> Value:
+        depth = 1 << (self._credits - 1).bit_length()
+        fetch = self._fetch(m, take)
+        m.d.comb += load.eq(delayed(m, fetch, 2, "fetched", reset=True))
+        write_at = _pointer(m, "store_write_at", self.push, depth)
+        read_at = _pointer(m, "store_read_at", fetch, depth)
+        words = []
+        for low in range(0, self._width, BLOCK_RAM_WIDTH):
+            word = Value.cast(self.payload)[low : low + BLOCK_RAM_WIDTH]
+            attrs = {"ram_style": "block"}
+            reader = _written(
+                m, f"store_{low}", depth, attrs, write_at, word, self.push
+            ).read_port()
+            m.d.comb += reader.addr.eq(read_at)
+            words.append(reader.data)
+        return self._heads(m, registered(m, Cat(words), "fetched_word"), load, take, HEADS)
+
+    def _fetch(self, m: Module, take: Value) -> Value:
+        """High when the store has a result and a head is free for it."""
+        fetch = Signal()
+        stored = _any_left(m, "stored", self.push, fetch, most=self._credits)
+        m.d.comb += fetch.eq(stored & _any_left(m, "free", take, fetch, most=HEADS, full=True))
+        return fetch
+
+    @staticmethod
+    def _heads(m: Module, word: Value, load: Value, take: Value, count: int) -> Value:
+        """The output register, behind `count` heads that all load from `word`."""
+        load_at = _pointer(m, "load_at", load, count)
+        output = _written(m, "heads", count, IN_FABRIC, load_at, word, load).read_port()
+        m.d.comb += [output.addr.eq(_pointer(m, "take_at", take, count)), output.en.eq(take)]
+        return output.data
+
+
+def _written(
+    m: Module, name: str, depth: int, attrs: dict, address: Value, word: Value, enable: Value
+) -> Memory:
+    width = len(Value.cast(word))
+    m.submodules[name] = memory = Memory(shape=width, depth=max(2, depth), init=[], attrs=attrs)
+    writer = memory.write_port()
+    m.d.comb += [writer.addr.eq(address), writer.data.eq(word), writer.en.eq(enable)]
+    return memory
+
+
+def _pointer(m: Module, name: str, step: Value, depth: int) -> Value:
+    """Counts the steps, modulo `depth`."""
+    if depth == 1:
+        return Const(0, 1)
+    pointer = Signal(range(depth), name=name)
+    following = pointer + 1
+    if depth != 1 << len(pointer):
+        following = Mux(pointer == depth - 1, 0, following)
+    m.d.sync += pointer.eq(Mux(step, following, pointer))
+    return pointer
+
+
+def _any_left(
+    m: Module, name: str, up: Value, down: Value, *, most: int, full: bool = False
+) -> Signal:
+    """A register that is high while a count is above 0, and low in reset."""
+    count = Signal(range(most + 1), init=most if full else 0, name=f"{name}_count")
+    m.d.sync += count.eq(Mux(up ^ down, Mux(up, count + 1, count - 1), count))
+    any_left = Signal(name=f"any_{name}")
+    m.d.sync += any_left.eq(up | count[1:].any() | (count[0] & ~down))
+    return any_left

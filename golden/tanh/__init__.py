@@ -1,0 +1,1 @@
+"""tanh and other smooth functions from tables."""

@@ -1,0 +1,90 @@
+"""A function as segments of straight line, and the exact bits that they give."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eigenlattice.golden.formats import Codes, Floats, Format
+from eigenlattice.golden.tanh.storage import RomPlan
+
+Function = Callable[[Floats], Floats]
+
+CODES_AT_ONCE = 1 << 14
+"""Few enough for a sweep to stay in the processor's cache."""
+
+
+class TableArrays(NamedTuple):
+    """A table in the form that numba takes.
+
+    An input code becomes a position: its magnitude if the function is odd, else its distance from
+    the lowest code. The top bits of the position select a range, which is cut into equal segments.
+    """
+
+    odd: bool
+    centre: int
+    """The output at 0, about which an odd function turns."""
+    bias: int
+    end: int
+    """Positions from here on share the last range, which holds an odd function's limit."""
+    range_shift: int
+    value_shift: int
+    output_shift: int
+    bases: Codes
+    """Each range's first entry; a multiple of its number of entries."""
+    shifts: Codes
+    """log2 of the length of each range's segments. One segment may cover several ranges."""
+    values: Codes
+    slopes: Codes
+
+
+def evaluate(table: TableArrays, code: Any) -> Any:
+    """Written for an array of codes under numpy, and for one code under numba."""
+    sign = 1 - 2 * ((code < 0) & table.odd)
+    position = np.minimum(sign * code + table.bias, table.end)
+    which = position >> table.range_shift
+    shift = table.shifts[which]
+    entry = table.bases[which] + ((position - (which << table.range_shift)) >> shift)
+    offset = position & ((1 << shift) - 1)
+    line = (table.values[entry] << table.value_shift) + table.slopes[entry] * offset
+    return table.centre + sign * (line >> table.output_shift)
+
+
+def bits_for(codes: Codes) -> int:
+    """The width that holds them all, with a sign bit only if one is negative."""
+    return int(np.maximum(codes, ~codes).max()).bit_length() + bool(codes.min() < 0)
+
+
+def max_error(
+    curve: Callable[[Codes], Codes], function: Function, source: Format, result: Format, stride: int
+) -> float:
+    """The largest distance of a curve from its function, at every `stride`th input code."""
+    worst, span = 0.0, CODES_AT_ONCE * stride
+    for start in range(source.lowest, source.highest + 1, span):
+        codes = np.arange(start, min(start + span, source.highest + 1), stride)
+        errors = result.to_float(curve(codes)) - function(source.to_float(codes))
+        worst = max(worst, float(np.abs(errors).max()))
+    return worst
+
+
+@dataclass(frozen=True, eq=False)
+class FunctionTable:
+    input_format: Format
+    output_format: Format
+    arrays: TableArrays
+
+    def __call__(self, codes: ArrayLike) -> Codes:
+        return evaluate(self.arrays, np.asarray(codes, dtype=np.int64))
+
+    @property
+    def interpolated(self) -> bool:
+        return bool(self.arrays.slopes.any())
+
+    def rom(self, lanes: int = 1) -> RomPlan:
+        bits = max(1, bits_for(self.arrays.values)) + bits_for(self.arrays.slopes)
+        return RomPlan.cheapest(len(self.arrays.values), bits, lanes)
+
+    def max_error(self, function: Function, stride: int = 1) -> float:
+        return max_error(self, function, self.input_format, self.output_format, stride)

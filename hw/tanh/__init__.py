@@ -1,0 +1,1 @@
+"""Circuits that look functions up in tables."""

@@ -1,0 +1,130 @@
+"""A function table as a free-running pipeline."""
+
+import numpy as np
+from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
+from amaranth.lib import data, wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from eigenlattice.golden.formats import Codes
+from eigenlattice.golden.tanh.table import FunctionTable, bits_for
+from eigenlattice.hw.pipeline import delayed, registered
+from eigenlattice.hw.streams import IN_FABRIC
+from eigenlattice.hw.tanh.rom import Rom
+
+MULTIPLY_CLOCKS = 3
+"""The DSP48E1's input, product and output registers."""
+
+
+def magnitude(m: Module, value: Value, name: str) -> Signal:
+    """|value|, unsigned, one clock later."""
+    negative = value[-1]
+    flipped = value.as_unsigned() ^ negative.replicate(len(value))
+    return registered(m, (flipped + negative)[: len(value)], name)
+
+
+def mirrored(value: Value, negative: Value, bits: int, centre: int = 0) -> Value:
+    """centre - value if `negative`, else centre + value, in one carry chain."""
+    flipped = (value ^ negative.replicate(bits))[:bits]
+    return flipped + (Mux(negative, centre + 1, centre) if centre else negative)
+
+
+class TableLookup(wiring.Component):
+    """`y[lane]` is `table(x[lane])`, `latency` clocks later. It has no state to reset.
+
+    Each address bit depends on the range and on one more bit of the input, so it takes one LUT.
+    For that, a range's entries are stored in bit-reversed order: its highest input bit drives the
+    lowest address bit, however many segments it has.
+    """
+
+    def __init__(self, table: FunctionTable, lanes: int = 1) -> None:
+        self._table = table
+        arrays = table.arrays
+        self._segment_bits = np.maximum(arrays.range_shift - arrays.shifts[:-1], 0)
+        plan = table.rom(lanes)
+        self._value_bits = plan.bits - bits_for(arrays.slopes)
+        values = arrays.values & ((1 << self._value_bits) - 1)
+        entries = (values | arrays.slopes << self._value_bits) & ((1 << plan.bits) - 1)
+        self._rom = Rom(entries[self._stored_order()].tolist(), plan)
+        self.latency = 2 + self._rom.latency + MULTIPLY_CLOCKS * table.interpolated + 1
+        super().__init__(
+            {
+                "x": In(signed(table.input_format.bits)).array(lanes),
+                "y": Out(signed(table.output_format.bits)).array(lanes),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        arrays = self._table.arrays
+        m.submodules.rom = self._rom
+        m.submodules.ranges = ranges = self._ranges()
+        for lane, (x, y) in enumerate(zip(self.x, self.y, strict=True)):
+            name = f"lane{lane}"
+            if arrays.odd:
+                position = magnitude(m, x, f"{name}_position")
+            else:
+                position = registered(m, Cat(x[:-1], ~x[-1]), f"{name}_position")
+            span = arrays.end.bit_length() - 1
+            within = position[: arrays.range_shift]
+            port = ranges.read_port(domain="comb")
+            m.d.comb += port.addr.eq(position[arrays.range_shift : span])
+            address = port.data.base | (within[::-1] & port.data.segment_mask)
+            if arrays.odd:
+                address = Mux(position[span:].any(), int(arrays.bases[-1]), address)
+            width = len(self._rom.address[lane])
+            m.d.comb += self._rom.address[lane].eq(
+                registered(m, address[:width], f"{name}_address")
+            )
+
+            entry = self._rom.data[lane]
+            result = _as_stored(entry[: self._value_bits], arrays.values)
+            if self._table.interpolated:
+                offset = (position & port.data.offset_mask)[: int(arrays.shifts.max())]
+                slope = _as_stored(entry[self._value_bits :], arrays.slopes)
+                result = self._line(m, result, slope, offset, name)
+            else:
+                result = result.shift_right(arrays.output_shift - arrays.value_shift)
+            if arrays.odd:
+                negative = delayed(m, x[-1], self.latency - 1, f"{name}_negative")
+                result = mirrored(result, negative, len(y), arrays.centre)
+            output = Signal.like(y, name=f"{name}_y", reset_less=True)
+            m.d.sync += output.eq(result)
+            m.d.comb += y.eq(output)
+        return m
+
+    def _line(self, m: Module, value: Value, slope: Value, offset: Value, name: str) -> Value:
+        """value + slope * offset, all in one DSP48E1."""
+        offset = delayed(m, offset, self._rom.latency + 2, f"{name}_offset")
+        product = registered(m, registered(m, slope, f"{name}_slope") * offset, f"{name}_product")
+        start = delayed(m, value, 2, f"{name}_value").shift_left(self._table.arrays.value_shift)
+        line = registered(m, start + product, f"{name}_line")
+        return line.shift_right(self._table.arrays.output_shift)
+
+    def _ranges(self) -> Memory:
+        """For each range: its first address, and the bits that pick a segment and lie along it."""
+        arrays = self._table.arrays
+        layout = data.StructLayout(
+            {
+                "base": len(self._rom.address[0]),
+                "segment_mask": int(self._segment_bits.max()),
+                "offset_mask": int(arrays.shifts.max()) * self._table.interpolated,
+            }
+        )
+        columns = [arrays.bases[:-1], (1 << self._segment_bits) - 1, (1 << arrays.shifts[:-1]) - 1]
+        rows = [
+            dict(zip(layout.members, row, strict=True)) for row in np.transpose(columns).tolist()
+        ]
+        return Memory(shape=layout, depth=len(rows), init=rows, attrs=IN_FABRIC)
+
+    def _stored_order(self) -> Codes:
+        arrays = self._table.arrays
+        order = np.arange(len(arrays.values))
+        for base, bits in zip(arrays.bases[:-1], self._segment_bits, strict=True):
+            bit_reversed = np.arange(1 << bits).reshape([2] * bits).T.ravel()
+            order[base : base + (1 << bits)] = base + bit_reversed
+        return order
+
+
+def _as_stored(field: Value, codes: Codes) -> Value:
+    return field.as_signed() if codes.min() < 0 else field

@@ -1,0 +1,90 @@
+"""A read-only table in LUTs, or in as few RAMB18E1 as both of their ports allow."""
+
+from collections.abc import Sequence
+
+from amaranth.hdl import Cat, Const, Module, Value
+from amaranth.lib import wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from eigenlattice.golden.tanh.storage import BLOCK_RAM_WORDS, WORD_BITS, RomPlan
+from eigenlattice.hw.pipeline import delayed, registered
+from eigenlattice.hw.streams import IN_FABRIC, selected
+
+BANK_ADDRESS_BITS = (BLOCK_RAM_WORDS - 1).bit_length()
+CHOICE_BITS = 2
+"""One LUT chooses among four banks."""
+
+
+class Rom(wiring.Component):
+    """`data[lane]` is `contents[address[lane]]`, `latency` clocks later."""
+
+    def __init__(self, contents: Sequence[int], plan: RomPlan) -> None:
+        self._plan = plan
+        self._address_bits = max(1, (len(contents) - 1).bit_length())
+        self._contents = [*contents, *[0] * ((1 << self._address_bits) - len(contents))]
+        choices = -(-(plan.banks - 1).bit_length() // CHOICE_BITS)
+        self.latency = 1 if plan.in_logic else 2 + choices
+        super().__init__(
+            {
+                "address": In(self._address_bits).array(plan.lanes),
+                "data": Out(plan.bits).array(plan.lanes),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        plan = self._plan
+        if plan.in_logic:
+            m.submodules.table = table = Memory(
+                shape=plan.bits, depth=len(self._contents), init=self._contents, attrs=IN_FABRIC
+            )
+            for address, data in zip(self.address, self.data, strict=True):
+                port = table.read_port()
+                m.d.comb += [port.addr.eq(address), data.eq(port.data)]
+            return m
+
+        for number, reads in enumerate(plan.port_pairs):
+            banks = [
+                self._bank(m, reads, bank, f"table_{number}_{bank}") for bank in range(plan.banks)
+            ]
+            for (word, lane), choices in zip(reads, zip(*banks, strict=True), strict=True):
+                chosen = self._choose(m, choices, self.address[lane], f"lane{lane}_word{word}")
+                m.d.comb += self.data[lane][word * WORD_BITS : (word + 1) * WORD_BITS].eq(chosen)
+        return m
+
+    def _bank(self, m: Module, reads: list[tuple[int, int]], bank: int, name: str) -> list[Value]:
+        """One block RAM, and a fabric register for each of its ports."""
+        entries = self._contents[bank * BLOCK_RAM_WORDS : (bank + 1) * BLOCK_RAM_WORDS]
+        words = sorted({word for word, _ in reads})
+        mask = (1 << WORD_BITS) - 1
+        init = [entry >> word * WORD_BITS & mask for word in words for entry in entries]
+        m.submodules[name] = memory = Memory(
+            shape=max(1, max(init).bit_length()),
+            depth=len(init),
+            init=init,
+            attrs={"rom_style": "block"},
+        )
+        results: list[Value] = []
+        for word, lane in reads:
+            port = memory.read_port()
+            half = Const(words.index(word), 1)
+            m.d.comb += port.addr.eq(Cat(self.address[lane][:BANK_ADDRESS_BITS], half))
+            result = registered(m, port.data, f"{name}_lane{lane}_word{word}")
+            # A block RAM's output is slow. Its register must stay beside it, not move into a DSP.
+            result.attrs["keep"] = 1
+            results.append(result)
+        return results
+
+    @staticmethod
+    def _choose(m: Module, banks: Sequence[Value], address: Value, name: str) -> Value:
+        bank = delayed(m, address[BANK_ADDRESS_BITS:], 2, f"{name}_bank") if banks[1:] else address
+        ways = 1 << CHOICE_BITS
+        while banks[1:]:
+            name = f"{name}_chosen"
+            banks = [
+                registered(m, selected(bank[:CHOICE_BITS], banks[at : at + ways]), f"{name}{at}")
+                for at in range(0, len(banks), ways)
+            ]
+            bank = registered(m, bank[CHOICE_BITS:], f"{name}_bank")
+        return banks[0]
