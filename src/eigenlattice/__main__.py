@@ -1,0 +1,5 @@
+import sys
+
+from eigenlattice.cli import main
+
+sys.exit(main())

@@ -1,0 +1,65 @@
+"""The `eigenlattice` command."""
+
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+
+from eigenlattice.cli.parser import parse
+from eigenlattice.golden.errors import EigenlatticeError
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs one command, and returns its exit status."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    received: list[int] = []
+    try:
+        with _interruptible(received):
+            arguments = parse(sys.argv[1:] if argv is None else argv)
+            module, function = arguments.handler.split(".")
+            getattr(import_module(f"{__name__}.{module}"), function)(arguments)
+    except BaseException as error:
+        # Libraries wrap an interrupt that reaches their C code in errors of their own.
+        if received:
+            return _failed("interrupted", 128 + received[0])
+        match error:
+            case EigenlatticeError():
+                return _failed(f"error: {error}", error.exit_status)
+            case BrokenPipeError():
+                return 128 + signal.SIGPIPE
+            case OSError():
+                where = f": {error.filename}" if error.filename else ""
+                return _failed(f"error: {error.strerror or error}{where}", 2)
+            case MemoryError():
+                return _failed("error: out of memory", 2)
+        raise
+    return 0
+
+
+def _failed(message: str, status: int) -> int:
+    print(f"eigenlattice: {message}", file=sys.stderr)
+    return status
+
+
+@contextmanager
+def _interruptible(received: list[int]) -> Iterator[None]:
+    """Any request to stop unwinds as Ctrl-C does, so that tools end and files are cleared away."""
+
+    def interrupt(number: int, frame: object) -> None:
+        received.append(number)
+        # A second signal must not cut short the cleaning up after the first.
+        if not isinstance(sys.exception(), KeyboardInterrupt):
+            raise KeyboardInterrupt
+
+    heeded = [
+        n for n in _STOP_SIGNALS if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN
+    ]
+    previous = {number: signal.signal(number, interrupt) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

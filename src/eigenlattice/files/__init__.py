@@ -1,0 +1,35 @@
+"""Reading the user's data files: delimited text, NumPy, MATLAB and WAV."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+
+from eigenlattice.files.sheet import Sheet, require_size
+from eigenlattice.golden.errors import InputError
+from eigenlattice.golden.formats import Floats
+from eigenlattice.table import Table
+
+# Each reader is imported when it is needed: pandas and scipy take long to load.
+_READERS = {".npy": "arrays", ".npz": "arrays", ".mat": "matlab", ".wav": "audio"}
+
+
+def read_table(
+    path: str | PathLike[str], columns: Sequence[str | int] = (), extra: Sequence[str] = ()
+) -> Table:
+    """The chosen `columns`, or else every signal column, and then the `extra` ones."""
+    return _read_sheet(Path(path)).table(columns, extra)
+
+
+def read_matrix(path: str | PathLike[str]) -> Floats:
+    """Every number of a file of coefficients, in the file's rows and columns."""
+    return _read_sheet(Path(path)).matrix()
+
+
+def _read_sheet(path: Path) -> Sheet:
+    reader = import_module(f"{__name__}.{_READERS.get(path.suffix.lower(), 'delimited')}")
+    try:
+        require_size(path, path.stat().st_size)
+        return reader.read(path)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from error

@@ -1,0 +1,115 @@
+"""CSV, TSV and columns set apart by spaces."""
+
+import csv
+import io
+import re
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from eigenlattice.files.layout import (
+    BLANKS,
+    DATE,
+    MISSING,
+    NUMBER,
+    Layout,
+    find_layout,
+    looks_numeric,
+)
+from eigenlattice.files.sheet import Column, Sheet, require_width
+from eigenlattice.golden.errors import InputError
+
+_SAMPLE_LINES = 400
+_TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|average", re.I)
+
+
+def read(path: Path) -> Sheet:
+    content = path.read_bytes()
+    if b"\0" in content:
+        raise InputError(f"{path} is not UTF-8 text; use CSV, TSV, .npy, .npz, .mat or .wav")
+    # Numbers are ASCII, so a name in another encoding costs its accents and nothing else.
+    text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="replace")
+    lines = list(islice(text, _SAMPLE_LINES))
+    require_width(path, max((line.count(mark) for line in lines for mark in ",;\t"), default=0))
+    try:
+        layout = find_layout(lines)
+    except csv.Error as error:
+        raise InputError(f"{path} is no table: {error}") from error
+    if layout is None:
+        raise InputError(f"{path} holds no rows of numbers")
+    require_width(path, layout.width)
+    text.seek(0)
+    frame = _parsed(path, text, layout)
+    skipped = _drop_total(frame)
+    names = layout.names + [""] * frame.shape[1]
+    columns = [_column(names[index], frame[index], layout) for index in range(layout.width)]
+    return Sheet(str(path), columns, lines=frame.index.to_numpy(), skipped=skipped)
+
+
+def _parsed(path: Path, text: io.TextIOWrapper, layout: Layout) -> pd.DataFrame:
+    """The rows that are not blank, indexed by their line."""
+    for _ in range(layout.skip):
+        text.readline()
+    try:
+        frame = pd.read_csv(
+            text,
+            sep=r"\s+" if layout.separator == BLANKS else layout.separator,
+            decimal=layout.decimal,
+            header=None,
+            names=range(layout.longest + 1),
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            keep_default_na=False,
+            na_values=[""],
+            low_memory=False,
+        )
+    except pd.errors.ParserError as error:
+        if long := re.search(r"line (\d+), saw", str(error)):
+            raise _too_long(path, layout.skip + int(long[1]), layout) from error
+        raise InputError(f"{path} is no table: is a quotation mark left open?") from error
+    frame.index = pd.RangeIndex(layout.skip + 1, layout.skip + 1 + len(frame))
+    filled = frame.notna().to_numpy()
+    if (beyond := filled[:, layout.width :].any(axis=1)).any():
+        raise _too_long(path, frame.index[int(beyond.argmax())], layout)
+    kept = filled.any(axis=1)
+    if layout.width == 1 and not kept.all():
+        # In a lone column, an empty cell is written as "" to tell it from a blank row.
+        text.seek(0)
+        kept |= np.array([line.strip() == '""' for line in text][-len(kept) :])
+    return frame if kept.all() else frame[kept]
+
+
+def _too_long(path: Path, line: int, layout: Layout) -> InputError:
+    return InputError(f"{path}: line {line} has more cells than the table's {layout.width}")
+
+
+def _drop_total(frame: pd.DataFrame) -> list[str]:
+    """Removes a spreadsheet's closing row of totals, and says so."""
+    if len(frame) > 2:
+        before, last = frame.iloc[-2], frame.iloc[-1]
+        for above, cell in zip(before, last, strict=True):
+            if _TOTAL.fullmatch(str(cell).strip()) and not _TOTAL.fullmatch(str(above).strip()):
+                line = frame.index[-1]
+                frame.drop(index=line, inplace=True)
+                return [f"line {line} (totals)"]
+    return []
+
+
+def _column(name: str, cells: pd.Series, layout: Layout) -> Column:
+    if cells.dtype.kind in "iuf":
+        values = cells.to_numpy(np.float64)
+        unusable = "empty" if np.isnan(values).all() else ""
+        return Column(name, values, unusable, text=lambda row: "")
+    words = cells.astype(str).fillna("")
+    sample = [cell.strip() for cell in words.iloc[:: len(words) // _SAMPLE_LINES + 1]]
+    sample = [cell for cell in sample if cell and not MISSING.fullmatch(cell)]
+    if 2 * sum(map(looks_numeric, sample)) < len(sample):
+        return Column(name, np.zeros(1), "dates" if DATE.match(sample[0]) else "text")
+    # Swapping the marks leaves a point in a file of decimal commas unreadable, as it should be.
+    marks = {".": ",", ",": "."} if layout.decimal == "," else {}
+    spelling = str.maketrans({"\u2212": "-", **marks})
+    plain = (cell.strip().translate(spelling) for cell in words.tolist())
+    values = np.array([float(cell) if NUMBER.fullmatch(cell) else np.nan for cell in plain])
+    return Column(name, values, text=lambda row: words.iloc[row].strip())

@@ -1,0 +1,169 @@
+"""Works out from its first lines how a text file spells its table."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+BLANKS = " "
+"""The separator of columns that are set apart by any number of spaces or tabs."""
+
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.I | re.A)
+MISSING = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|null|none|#[a-z/0]+[!?]?|[-?.]+", re.I)
+DATE = re.compile(r"\d{4}-\d\d|\d+([-/:])\d+\1\d|\d{1,2}\.\d{1,2}\.(\d{4}|\d\d)\b|\d+:\d\d")
+_NUMBER_LIKE = re.compile(
+    r"[-+\u2212(]?[$€£]?[.,]?\d[\d.,'\s]*(e[-+]?\d+)?[-)%]?|[-+]?\d+([.,]\d+ ?| )[^\s\d]{1,3}", re.I
+)
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[-%]|units?|([kMmunµ]?(s|m|g|V|A|W|N|Hz|Pa)|deg\w*|°\w?|dB|rad|cm)(/\S+)?|"
+)
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    decimal: str
+    names: list[str]
+    skip: int
+    """Lines above the first row of data."""
+    width: int
+    """Cells in a row of the table, without trailing separators."""
+    longest: int
+    """The most cells in any row that was looked at."""
+
+
+def looks_numeric(cell: str) -> bool:
+    """Also true of spellings that are refused later, so that their column is not taken for text."""
+    return bool(_NUMBER_LIKE.fullmatch(cell)) and not DATE.match(cell)
+
+
+def find_layout(lines: list[str]) -> Layout | None:
+    """None if the lines hold no numbers."""
+    separator = _separator(lines)
+    split = _split(lines, separator)
+    rows = [cells for _, cells in split]
+    body = _body(rows)
+    if not body:
+        return None
+    width = Counter(map(_filled, body)).most_common(1)[0][0]
+    counts = Counter(i for row in body for i, cell in enumerate(row) if looks_numeric(cell))
+    numeric = [i for i, count in counts.items() if 2 * count >= max(counts.values())]
+    dated = bool(DATE.match(body[-1][0]))
+    start = next(n for n, row in enumerate(rows) if _is_data(row, numeric, dated) or row is body[0])
+    names: list[str] = []
+    if (header := _header(rows[:start], numeric)) is not None:
+        names, start = rows[header], header + 1
+        while start < len(rows) and all(map(_UNIT.fullmatch, rows[start])):
+            start += 1
+    elif _numbers_its_columns(rows[start], body) or (dated and rows[start][0].isalpha()):
+        names, start = rows[start], start + 1
+    else:
+        # A first row with bad cells is data too, and has to be reported as such.
+        start = next((n for n in range(start) if _is_damaged(rows[n], numeric)), start)
+    return Layout(
+        separator=separator,
+        decimal=_decimal(rows[start:], separator),
+        names=_uncommented(names, separator),
+        skip=split[start - 1][0] if start else 0,
+        width=max(_filled(names), width) if names else max(map(_filled, body)),
+        longest=max(map(len, [names, *rows[start:]])),
+    )
+
+
+def _split(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+    """Each row's cells, after the number of the line on which it ends."""
+    if separator == BLANKS:
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+
+
+def _filled(row: list[str]) -> int:
+    return next((n for n in range(len(row), 0, -1) if row[n - 1]), 0)
+
+
+def _body(rows: list[list[str]]) -> list[list[str]]:
+    """The later half of the rows with numbers, which is past any title."""
+    with_numbers = [row for row in rows if any(map(looks_numeric, row))]
+    return with_numbers[len(with_numbers) // 2 :]
+
+
+def _separator(lines: list[str]) -> str:
+    """The first that splits the data. A comma comes late, since it may be a decimal mark."""
+    lines = [line for line in lines if line.strip()]
+    tail = [line for line in lines if re.search(r"\d", line)]
+    tail = tail[len(tail) // 2 :]
+    for separator in ("\t", ";", "|", ",", BLANKS):
+        rows = [row for _, row in _split(tail, separator)]
+        splits = sum(len(row) > 1 and any(map(looks_numeric, row)) for row in rows)
+        if 2 * splits > len(rows):
+            if separator == "," and _has_only_decimal_commas(lines, tail):
+                break
+            return separator
+    return ";"
+
+
+def _has_only_decimal_commas(lines: list[str], tail: list[str]) -> bool:
+    """Whether `1,25` is one number, not two: by a header of one name, or else by `0,05` or `-0,5`."""
+    cell = r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?"
+    if not all(re.fullmatch(rf"{cell}(\s+{cell})*", line.strip()) for line in tail):
+        return False
+    first = next(n for n, line in enumerate(lines) if re.match(r"\s*[-+]?\d", line))
+    if first:
+        return "," not in lines[first - 1]
+    return any(re.search(r",0\d|-0,|,\d+\s+[-\d]", line) for line in lines)
+
+
+def _decimal(rows: list[list[str]], separator: str) -> str:
+    cells = [cell for row in rows for cell in row if looks_numeric(cell)]
+    commas = [cell for cell in cells if cell.rfind(",") > cell.rfind(".")]
+    points = sum(cell.rfind(".") > cell.rfind(",") for cell in cells)
+    # 1,234 beside 987 is a thousand. As no decimal mark, the comma is then refused with its row.
+    if separator != ";" and all(map(_THOUSANDS.fullmatch, commas)):
+        if any(re.fullmatch(r"-?\d{3}", cell) for cell in cells):
+            return "."
+    return "," if len(commas) > points else "."
+
+
+def _cells(row: list[str], columns: list[int]) -> list[str]:
+    return [row[index] if index < len(row) else "" for index in columns]
+
+
+def _is_data(row: list[str], numeric: list[int], dated: bool) -> bool:
+    return all(map(looks_numeric, _cells(row, numeric))) and (not dated or not row[0][:1].isalpha())
+
+
+def _is_damaged(row: list[str], numeric: list[int]) -> bool:
+    cells = _cells(row, numeric)
+    if not row or row[0].startswith("# "):
+        return False
+    return any(looks_numeric(cell) or MISSING.fullmatch(cell) for cell in cells)
+
+
+def _header(above: list[list[str]], numeric: list[int]) -> int | None:
+    """The row that names most of the numeric columns: of equals the lowest, unless it is units."""
+    ranked = []
+    for number, row in enumerate(above):
+        cells = _cells(row, numeric)
+        named = sum(bool(cell) and not MISSING.fullmatch(cell) for cell in cells)
+        numbers = sum(map(looks_numeric, cells))
+        if len(row) > max(numeric) and named >= max(1, len(cells) - 1) and not numbers:
+            ranked.append((named, not all(map(_UNIT.fullmatch, row)), number))
+    return max(ranked)[-1] if ranked else None
+
+
+def _numbers_its_columns(row: list[str], body: list[list[str]]) -> bool:
+    """pandas heads unnamed columns 0, 1, 2, after an empty cell if it writes its index."""
+    indexed = row[0] == ""
+    cells = row[indexed : _filled(row)]
+    if cells != [str(number) for number in range(len(cells))]:
+        return False
+    return indexed or (len(cells) > 1 and all(re.search("[.,]", c) for r in body for c in r if c))
+
+
+def _uncommented(names: list[str], separator: str) -> list[str]:
+    """numpy.savetxt starts its header with `# `."""
+    if separator == BLANKS and names[:1] == ["#"]:
+        return names[1:]
+    return [name.removeprefix("# ") for name in names[:1]] + names[1:]

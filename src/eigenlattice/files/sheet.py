@@ -1,0 +1,172 @@
+"""A file's columns as they were found, and the choice of those to use."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from eigenlattice.files.axes import axis_reason
+from eigenlattice.golden.errors import InputError
+from eigenlattice.golden.formats import Codes, Floats
+from eigenlattice.table import Table
+
+MAX_BYTES = 2 << 30
+MAX_COLUMNS = 4096
+MAX_MAGNITUDE = 1e100
+"""Sums of squares of anything smaller stay finite."""
+
+
+@dataclass
+class Column:
+    name: str
+    """Empty if the file gives none."""
+    values: Floats
+    """NaN where a cell holds no number."""
+    unusable: str = ""
+    """What it holds, if that is no real numbers."""
+    variable: str = ""
+    """The array that it is a part of."""
+    text: Callable[[int], str] | None = None
+    """The cell in a row, as the file spells it."""
+
+
+@dataclass
+class Sheet:
+    source: str
+    columns: list[Column]
+    sample_rate: float | None = None
+    lines: Codes | None = None
+    """The line of a text file that each row came from."""
+    skipped: list[str] = field(default_factory=list)
+    """Parts of the file that are no columns of data."""
+    all_signals: bool = False
+    """True where no column can be a row number or a time."""
+
+    def __post_init__(self) -> None:
+        if not any(len(column.values) for column in self.columns):
+            raise InputError(f"{self.source} holds no rows of numbers")
+
+    def table(self, columns: Sequence[str | int] = (), extra: Sequence[str] = ()) -> Table:
+        further = [index for wanted in extra for index in self._find(str(wanted))]
+        chosen = [index for wanted in columns for index in self._find(str(wanted))]
+        left_out: list[str] = []
+        if not chosen:
+            chosen, left_out = self._signals(further)
+        return Table(
+            names=tuple(map(self._name, chosen + further)),
+            values=self._values(chosen + further),
+            sample_rate=self.sample_rate,
+            left_out=(*left_out, *self.skipped),
+        )
+
+    def matrix(self) -> Floats:
+        variables = dict.fromkeys(column.variable for column in self.columns)
+        if len(variables) > 1:
+            raise InputError(f"{self.source} must hold one array, not {', '.join(variables)}")
+        return self._values(range(len(self.columns)))
+
+    def _name(self, index: int) -> str:
+        # Line breaks and terminal codes in a name would garble every place that shows it.
+        name = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", self.columns[index].name).strip()
+        return name or f"column {index + 1}"
+
+    def _find(self, wanted: str) -> list[int]:
+        """By name, else by number from 1, else as a range or a list with commas."""
+        wanted = wanted.strip()
+        indices = range(len(self.columns))
+        for spell in (str, str.casefold):
+            if named := [i for i in indices if spell(self._name(i)) == spell(wanted)]:
+                if len(named) > 1:
+                    raise InputError(
+                        f"{self.source} has {len(named)} columns called {wanted!r}; choose by "
+                        f"number: {', '.join(str(i + 1) for i in named)}"
+                    )
+                return named
+        if wanted and (parts := [i for i in indices if self.columns[i].variable == wanted]):
+            return parts
+        if numbers := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", wanted):
+            first, last = int(numbers[1]), int(numbers[2] or numbers[1])
+            if not 1 <= first <= last <= len(indices):
+                raise InputError(
+                    f"{self.source} has no column {wanted}: they count from 1 to {len(indices)}"
+                )
+            return list(range(first - 1, last))
+        if "," in wanted:
+            return [index for part in wanted.split(",") if part for index in self._find(part)]
+        names = abridged([self._name(index) for index in indices])
+        raise InputError(f"{self.source} has no column {wanted!r}; it has {names}")
+
+    def _signals(self, taken: list[int]) -> tuple[list[int], list[str]]:
+        """The columns to use when none are named, and why not each of the others."""
+        reasons = {i: column.unusable for i, column in enumerate(self.columns) if i not in taken}
+        numeric = {i: self.columns[i] for i, reason in reasons.items() if not reason}
+        lengths = [len(self.columns[index].values) for index in taken or numeric]
+        rows = max(set(lengths), key=lambda n: n * lengths.count(n), default=0)
+        for index, column in numeric.items():
+            if len(column.values) != rows:
+                reasons[index] = f"{len(column.values)} rows, not {rows}"
+            elif rows >= 8 and np.isfinite(column.values[0]) and np.isnan(column.values[1:]).all():
+                reasons[index] = "a single value"
+            elif not self.all_signals:
+                others = [other.values for other in numeric.values() if other is not column]
+                reasons[index] = axis_reason(column.name, column.values, index == 0, others)
+        left_out = [f"{self._name(i)} ({reason})" for i, reason in reasons.items() if reason]
+        chosen = [index for index, reason in reasons.items() if not reason]
+        if not chosen:
+            found = f"; left out: {abridged(left_out)}" if left_out else ""
+            besides = f" besides {abridged([self._name(i) for i in taken])}" if taken else ""
+            raise InputError(f"{self.source} has no column of signal values{besides}{found}")
+        return chosen, left_out
+
+    def _values(self, indices: Sequence[int]) -> Floats:
+        rows = len(self.columns[indices[0]].values)
+        for index in indices:
+            column, where = self.columns[index], f"{self.source}: {self._label(index)}"
+            if column.unusable:
+                raise InputError(f"{where} cannot be used ({column.unusable})")
+            if len(column.values) != rows or not rows:
+                other = self._label(indices[0])
+                raise InputError(f"{where} has {len(column.values)} rows, and {other} has {rows}")
+        values = np.stack([self.columns[index].values for index in indices], axis=1)
+        if not -MAX_MAGNITUDE <= values.min() <= values.max() <= MAX_MAGNITUDE:
+            row, position = divmod(int(np.argmin(abs(values) <= MAX_MAGNITUDE)), len(indices))
+            raise InputError(self._fault(row, indices[position]))
+        return values
+
+    def _label(self, index: int) -> str:
+        name = self._name(index)
+        return f"column {index + 1} ({name!r})" if self.columns[index].name else name
+
+    def _fault(self, row: int, index: int) -> str:
+        column = self.columns[index]
+        value = column.values[row]
+        text = column.text(row) if column.text else str(value).replace("nan", "NaN")
+        if not text:
+            cause = "is empty"
+        elif np.isnan(value):
+            cause = f"holds {text[:40]!r}, which is not a plain number"
+        elif np.isinf(value):
+            cause = "is infinite"
+        else:
+            cause = f"holds {value:g}, beyond the limit of {MAX_MAGNITUDE:g}"
+        line = "" if self.lines is None else f" (line {self.lines[row]})"
+        return f"{self.source}: row {row + 1}{line}, {self._label(index)} {cause}"
+
+
+def abridged(names: Sequence[str], most: int = 12) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(name[:60] for name in names[:most]) + rest
+
+
+def require_size(source: object, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{source} takes {size / 2**30:.1f} GiB; the limit is {MAX_BYTES >> 30}")
+
+
+def require_width(source: object, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"{source} has {columns} columns; the limit is {MAX_COLUMNS}. Each row is one sample: "
+            "does it need transposing?"
+        )

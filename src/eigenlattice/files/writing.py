@@ -1,0 +1,46 @@
+"""Writing CSV and JSON."""
+
+import csv
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+
+from eigenlattice.table import Table
+
+_CHUNK_VALUES = 1 << 16
+
+
+def write_csv(path: Path, table: Table) -> None:
+    """Each number in the fewest digits that give it back exactly."""
+    corner = [""] if table.row_names else []
+    with path.open("wb") as file:
+        file.write(_text_cells([*corner, *table.names]) + b"\n")
+        if table.row_names:
+            for name, row in zip(table.row_names, table.values, strict=True):
+                file.write(_text_cells([name]) + b"," + _number_lines(row[np.newaxis]))
+            return
+        step = _CHUNK_VALUES // len(table.names) + 1
+        for start in range(0, len(table.values), step):
+            file.write(_number_lines(table.values[start : start + step]))
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    """Takes numpy's arrays and scalars too. NaN and infinity become null."""
+    style = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
+    path.write_bytes(orjson.dumps(content, default=lambda array: array.tolist(), option=style))
+
+
+def _text_cells(cells: list[str]) -> bytes:
+    """A leading apostrophe keeps spreadsheets from running a name as a formula."""
+    line = io.StringIO()
+    csv.writer(line).writerow("'" * cell.startswith(tuple("=+-@")) + cell for cell in cells)
+    return line.getvalue().removesuffix("\r\n").encode()
+
+
+def _number_lines(values: np.ndarray) -> bytes:
+    # A JSON matrix is CSV but for its brackets, and orjson is many times quicker than to_csv.
+    nested = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
+    return nested[2:-2].replace(b"],[", b"\n").replace(b"null", b"") + b"\n"
