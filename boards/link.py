@@ -1,0 +1,123 @@
+"""The host's end of the serial link: reads and writes that happen once, or fail with a reason."""
+
+import errno
+import random
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+import serial
+
+from eigenlattice.boards import protocol
+from eigenlattice.boards.protocol import MOST_WORDS, REPLY, WORD_BYTES
+from eigenlattice.golden.errors import ToolError, require_range
+
+ATTEMPTS = 10
+FIRST_WAIT_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 4.0
+POLL_SECONDS = 0.02
+
+OPENING_ADVICE = {
+    errno.ENOENT: "there is no such port; is the board plugged in?",
+    errno.EACCES: "permission denied; join the port's group (usually dialout) and log in again",
+    errno.EAGAIN: "another program is using it",
+    errno.EBUSY: "another program is using it",
+}
+
+
+class Link:
+    """One request is under way at a time, so neither end can be overrun."""
+
+    def __init__(self, port: str, baud: int) -> None:
+        require_range("baud", baud, *protocol.BAUD_RANGE)
+        self.retries = 0
+        self._port = _opened(port, baud)
+        self._wait = FIRST_WAIT_SECONDS
+        self._unfinished = b""
+        # A reply left over from an earlier program must not pass for one of ours.
+        self._tag = random.SystemRandom().getrandbits(16)
+        self._latest: int | None = None
+
+    def read(self, address: int, words: int) -> bytes:
+        return b"".join(
+            self._exchange(address + first, min(MOST_WORDS, words - first))
+            for first in range(0, words, MOST_WORDS)
+        )
+
+    def write(self, address: int, data: bytes) -> None:
+        """Whole words. A read must come first: it learns the board's latest tag."""
+        for first in range(0, len(data) // WORD_BYTES, MOST_WORDS):
+            part = data[first * WORD_BYTES : (first + MOST_WORDS) * WORD_BYTES]
+            self._exchange(address + first, len(part) // WORD_BYTES, part)
+
+    def close(self) -> None:
+        self._port.close()
+
+    def _exchange(self, address: int, words: int, written: bytes = b"") -> bytes:
+        self._advance_tag()
+        header = protocol.request_header(
+            self._tag, self._latest or 0, address, words, bool(written)
+        )
+        reply_bytes = REPLY.size + (0 if written else words * WORD_BYTES)
+        try:
+            reply = self._reply_to(protocol.framed(header + written), reply_bytes)
+        except OSError as error:
+            raise ToolError(f"lost the board on {self._port.port}: is its cable out?") from error
+        expected = self._tag if written else self._latest
+        self._latest = REPLY.unpack_from(reply)[1]
+        if expected not in (None, self._latest):
+            raise ToolError(
+                f"the board on {self._port.port} has lost its state: it was restarted,"
+                " or another program wrote to it"
+            )
+        return reply[REPLY.size :]
+
+    def _advance_tag(self) -> None:
+        """A tag is never the board's latest, nor 0, which a board starts with."""
+        self._tag = self._tag % 0xFFFF + 1
+        if self._tag == self._latest:
+            self._advance_tag()
+
+    def _reply_to(self, request: bytes, reply_bytes: int) -> bytes:
+        # Escapes can double a reply.
+        wire_bits = (len(request) + 2 * reply_bytes) * protocol.BITS_PER_BYTE
+        for _ in range(ATTEMPTS):
+            self._port.write(request)
+            for reply in self._messages(self._wait + wire_bits / self._port.baudrate):
+                if len(reply) == reply_bytes and REPLY.unpack_from(reply)[0] == self._tag:
+                    return reply
+                # A second answer to an earlier request: the board was slow, not deaf.
+                self._wait = min(2 * self._wait, LONGEST_WAIT_SECONDS)
+            self.retries += 1
+        if self._latest is None:
+            raise ToolError(
+                f"no eigenlattice design answers on {self._port.port} at {self._port.baudrate}"
+                " baud: check the port, and that the board is flashed and built for this rate"
+            )
+        raise ToolError(
+            f"the board on {self._port.port} gave no intact answer in {ATTEMPTS} attempts:"
+            " check its cable and power, or build with a lower --baud"
+        )
+
+    def _messages(self, seconds: float) -> Iterator[bytes]:
+        """The intact messages that arrive in this time."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            received = self._unfinished + self._port.read(self._port.in_waiting or 1)
+            *bodies, self._unfinished = received.split(bytes([protocol.FLAG]))
+            yield from filter(None, map(protocol.unframed, bodies))
+
+
+def _opened(name: str, baud: int) -> serial.Serial:
+    try:
+        port = serial.Serial(
+            name, baud, timeout=POLL_SECONDS, write_timeout=LONGEST_WAIT_SECONDS, exclusive=True
+        )
+    except (OSError, ValueError) as error:
+        unfit = f"it is no serial port that works at {baud} baud"
+        advice = OPENING_ADVICE.get(getattr(error, "errno", 0), unfit)
+        raise ToolError(f"cannot open {name}: {advice}") from error
+    # FTDI bridges otherwise hold each short reply for 16 ms. Other ports have no such mode.
+    with suppress(ValueError, AttributeError, NotImplementedError):
+        port.set_low_latency_mode(True)
+    return port
