@@ -1,0 +1,1 @@
+"""The eigenfilter of Lam and Mak: parameters, float reference and bit-exact model."""

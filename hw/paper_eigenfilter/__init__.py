@@ -1,0 +1,1 @@
+"""The circuit of Lam and Mak's eigenfilter."""

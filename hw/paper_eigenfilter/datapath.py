@@ -1,0 +1,170 @@
+"""Equation 7 and the bit-shifting normalizer, with each update seen by the next sample."""
+
+from amaranth.hdl import Array, Cat, Module, Mux, Signal, Value, ValueLike, signed
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from eigenlattice.golden.paper_eigenfilter.parameters import PaperParameters
+from eigenlattice.hw.normalizer import Normalizer
+from eigenlattice.hw.paper_eigenfilter.multiplier import Multiplier
+from eigenlattice.hw.paper_eigenfilter.sequencer import Sequencer, Timetable
+from eigenlattice.hw.paper_eigenfilter.weights import WeightStore
+from eigenlattice.hw.pipeline import registered
+
+ADDENDS = 3
+"""In each adder of the tree: a third costs only one LUT ahead of the carry chain."""
+
+
+def _tree_levels(count: int) -> int:
+    return 0 if count == 1 else 1 + _tree_levels(-(-count // ADDENDS))
+
+
+class Datapath(wiring.Component):
+    """For a sample x, from s = 0, each neuron i does this, truncating every product:
+
+        y = w[i] . x
+        s = s + y * w[i]                        so that y * s is row i of LT[y y'] W
+        w[i] = normalize(w[i] - (beta[i] * y) * s + (alpha[i] * y) * x)
+
+    A sample takes as long as the loop from w back to w, which more multipliers would not shorten.
+    So each input has one, and the neurons follow one another through them.
+
+    `x` and `frozen` hold from the clock after `start` until `free`, and the rates until
+    `rates_used`. `done` marks `y`, once the sample can no longer raise `saturating`.
+    """
+
+    def __init__(self, parameters: PaperParameters) -> None:
+        word, inputs, neurons = parameters.word, parameters.inputs, parameters.components
+        self._bits = word.bits
+        self._multipliers = [Multiplier(word.bits, word.fraction) for _ in range(inputs)]
+        self._normalizer = Normalizer(word.bits, word.fraction, inputs)
+        self._when = Timetable(
+            neurons, self._multipliers[0].latency, _tree_levels(inputs), self._normalizer.latency
+        )
+        self._sequencer = Sequencer(self._when, neurons)
+        self._clipped: list[Value] = []
+        self.weights = WeightStore(parameters)
+        self.latency = 1 + self._when.last_neuron + self._when.updated
+        self.interval = self._when.interval
+        super().__init__(
+            {
+                "start": In(1),
+                "x": In(data.ArrayLayout(signed(word.bits), inputs)),
+                "frozen": In(1),
+                "learning_rates": In(data.ArrayLayout(word.bits - 1, neurons)),
+                "decay_rates": In(data.ArrayLayout(word.bits - 1, neurons)),
+                "rates_used": Out(1),
+                "free": Out(1),
+                "idle": Out(1),
+                "done": Out(1),
+                "y": Out(data.ArrayLayout(signed(word.bits), neurons)),
+                "saturating": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        when, sequencer, weights = self._when, self._sequencer, self.weights
+        m.submodules.sequencer, m.submodules.weights = sequencer, weights
+        m.submodules.normalizer = self._normalizer
+        self._clipped.clear()
+
+        y = self._project(m)
+        gain = self._scaled(m, y, self.learning_rates, lane=0, name="alpha")
+        decay = self._scaled(m, y, self.decay_rates, lane=1, name="beta")
+        for lane, multiplier in enumerate(self._multipliers):
+            m.submodules[f"multiplier_{lane}"] = multiplier
+            rebuilt = self._rebuild(m, lane, y)
+            m.d.comb += self._normalizer.values[lane].eq(
+                self._update(m, lane, gain, decay, rebuilt)
+            )
+
+        outputs = Signal(len(self.y.as_value()), reset_less=True)
+        with m.If(sequencer.at[when.output]):
+            m.d.sync += outputs.eq(Cat(outputs[len(y) :], y))
+        m.d.comb += [
+            sequencer.start.eq(self.start),
+            weights.store.eq(sequencer.at[when.store]),
+            weights.neuron.eq(sequencer.neuron(when.store)),
+            weights.vector.eq(self._normalizer.normalized),
+            self.rates_used.eq(sequencer.last_at(when.scale - 1)),
+            self.free.eq(sequencer.free),
+            self.idle.eq(sequencer.idle),
+            self.done.eq(sequencer.last_at(when.updated)),
+            self.y.eq(outputs),
+            self.saturating.eq(Cat(self._clipped).any()),
+        ]
+        return m
+
+    def _project(self, m: Module) -> Value:
+        terms = [
+            self._weighted(self._multiply(m, lane, 0, x, self._weight(lane, 0)))
+            for lane, x in enumerate(self.x)
+        ]
+        for clock in range(self._when.product, self._when.output - 1):
+            groups = (terms[first : first + ADDENDS] for first in range(0, len(terms), ADDENDS))
+            terms = [
+                self._load(m, clock, sum(rest, first), f"dot_{clock}_{number}")
+                for number, (first, *rest) in enumerate(groups)
+            ]
+        return self._saturate(m, self._when.output - 1, terms[0], "output")
+
+    def _scaled(self, m: Module, y: Value, rates: data.View, lane: int, name: str) -> Value:
+        """The neuron's rate times y."""
+        clock = self._when.scale
+        rate = Array(rates)[self._sequencer.neuron(clock - 1)]
+        rate = self._load(m, clock - 1, Mux(self.frozen, 0, rate), name)
+        product = self._multiply(m, lane, clock, rate, y)
+        return self._saturate(m, clock + self._when.product, product, f"{name}_y")
+
+    def _rebuild(self, m: Module, lane: int, y: Value) -> Value:
+        """One element of s: the sample as the neurons so far see it."""
+        clock = self._when.rebuild
+        term = self._weighted(self._multiply(m, lane, clock, self._weight(lane, clock), y))
+        clock += self._when.product
+        total = Signal(signed(len(term) + 1), name=f"s_{lane}_sum", reset_less=True)
+        rebuilt = self._saturate(m, clock + 1, total, f"s_{lane}")
+        with m.If(self._sequencer.at[clock]):
+            m.d.sync += total.eq(rebuilt + term)
+        with m.If(self._sequencer.at[0] & (self._sequencer.neuron(0) == 0)):
+            m.d.sync += rebuilt.eq(0)
+        return rebuilt
+
+    def _update(self, m: Module, lane: int, gain: Value, decay: Value, rebuilt: Value) -> Value:
+        when = self._when
+        loss = self._multiply(m, lane, when.decay, rebuilt, decay)
+        growth = self._multiply(m, lane, when.learn, self.x[lane], gain)
+        clock = when.decay + when.product
+        weight = self._load(m, clock - 1, self._weight(lane, clock - 1), f"old_{lane}")
+        decayed = self._load(m, clock, weight - loss, f"decayed_{lane}")
+        grown = self._load(m, when.learn + when.product, decayed + growth, f"grown_{lane}")
+        return self._saturate(m, when.updated - 1, grown, f"new_{lane}")
+
+    def _weight(self, lane: int, clock: int) -> Value:
+        return self.weights.weight(self._sequencer.neuron(clock), lane)
+
+    def _weighted(self, product: Value) -> Value:
+        """A product with a weight, which is at most 2, has only copies of its sign above this."""
+        return product[: self._bits + 2].as_signed()
+
+    def _multiply(self, m: Module, lane: int, clock: int, a: Value, b: Value) -> Value:
+        """The product is there in one clock only: `clock` + `Timetable.product`."""
+        multiplier = self._multipliers[lane]
+        with m.If(self._sequencer.at[clock]):
+            m.d.comb += [multiplier.a.eq(a), multiplier.b.eq(b)]
+        return multiplier.product
+
+    def _load(self, m: Module, clock: int, value: ValueLike, name: str) -> Signal:
+        register = Signal(Value.cast(value).shape(), name=name, reset_less=True)
+        with m.If(self._sequencer.at[clock]):
+            m.d.sync += register.eq(value)
+        return register
+
+    def _saturate(self, m: Module, clock: int, value: Value, name: str) -> Signal:
+        """In one clock, since each of these is in the loop."""
+        top, negative = value[self._bits - 1 :], value[-1]
+        beyond = top.any() & ~top.all()
+        clipping = self._sequencer.at[clock] & beyond
+        self._clipped.append(registered(m, clipping, f"{name}_clipped", reset=True))
+        low = Mux(beyond, (~negative).replicate(self._bits - 1), value[: self._bits - 1])
+        return self._load(m, clock, Cat(low, negative).as_signed(), name)
