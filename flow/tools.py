@@ -16,6 +16,8 @@ TOOLS_SETTING = "EIGENLATTICE_TOOLS"
 """Folders, listed as in PATH, that are searched first."""
 INSTALLED_MARK = "installed"
 """Written last: a group's folder without it is an interrupted installation."""
+BIT_DATABASE = "prjxray/database"
+CHIP_DATABASES = "nextpnr/himbaechel/xilinx"
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ def group_folder(group: str) -> Path:
 def find(name: str) -> Tool | None:
     """The first suitable copy in the setting's folders, on PATH, or in the cache."""
     requirement = REQUIREMENTS[name]
-    folders = os.environ.get(TOOLS_SETTING, "").split(os.pathsep)
+    folders = _setting()
     if all(map(shutil.which, requirement.helpers)):
         folders += os.get_exec_path()
     installed = group_folder(requirement.group)
@@ -119,6 +121,15 @@ def require(name: str) -> Tool:
     if tool is None:
         raise ToolError(f"{_wanted(name)} was not found: {advice(REQUIREMENTS[name].group)}")
     return tool
+
+
+def require_data(relative: str) -> Path:
+    """A database in one of the setting's folders, or in the `share` folder beside a tool."""
+    beside = filter(None, map(find, ("nextpnr-himbaechel-xilinx", "xc7frames2bit")))
+    for folder in [*map(Path, _setting()), *(tool.path.parents[1] / "share" for tool in beside)]:
+        if (folder / relative).exists():
+            return folder.absolute() / relative
+    raise ToolError(f"the database {relative} was not found: {advice('fpga')}")
 
 
 def survey() -> list[Finding]:
@@ -145,6 +156,10 @@ def manual_advice() -> str:
 
 def forget_versions() -> None:
     _suitable.cache_clear()
+
+
+def _setting() -> list[str]:
+    return [folder for folder in os.environ.get(TOOLS_SETTING, "").split(os.pathsep) if folder]
 
 
 def _wanted(name: str) -> str:

@@ -1,0 +1,118 @@
+"""One flat module in the JSON form that Yosys and nextpnr share."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+Bit = int | str
+"""A net's number, or the constant "0" or "1"."""
+Cell = dict[str, Any]
+
+FLIP_FLOPS = ("FDRE", "FDSE")
+CLOCK_PORTS = {
+    "FDRE": ("C",),
+    "FDSE": ("C",),
+    "DSP48E1": ("CLK",),
+    "RAMB18E1": ("CLKARDCLK", "CLKBWRCLK"),
+}
+
+
+class Netlist:
+    def __init__(self, text: str | bytes) -> None:
+        ((self.name, self.module),) = json.loads(text)["modules"].items()
+        self.cells: dict[str, Cell] = self.module["cells"]
+        self.ports: dict[str, dict[str, Any]] = self.module["ports"]
+        self.nets: dict[str, dict[str, Any]] = self.module["netnames"]
+        numbered = (bit for net in self.nets.values() for bit in net["bits"] if is_net(bit))
+        self._last_net: int = max(numbered, default=1)
+
+    def write(self, path: Path) -> None:
+        path.write_text(json.dumps({"modules": {self.name: self.module}}))
+
+    def counts(self) -> dict[str, int]:
+        return dict(sorted(Counter(map(primitive, self.cells.values())).items()))
+
+    def of_type(self, *primitives: str) -> dict[str, Cell]:
+        return {name: cell for name, cell in self.cells.items() if primitive(cell) in primitives}
+
+    def net_names(self) -> dict[Bit, str]:
+        """The name of each net, once `tidy_names` has left it one."""
+        return {net["bits"][0]: name for name, net in self.nets.items()}
+
+    def loads(self) -> dict[Bit, list[tuple[Cell, str, int]]]:
+        """The cell, port and index of every input that each net feeds."""
+        loads = defaultdict(list)
+        for cell in self.cells.values():
+            for port, index, bit in pins(cell, "input"):
+                loads[bit].append((cell, port, index))
+        return loads
+
+    def clocks(self) -> set[Bit]:
+        return {
+            bit
+            for cell in self.cells.values()
+            for port in CLOCK_PORTS.get(cell["type"], ())
+            for bit in filter(is_net, cell["connections"].get(port, ()))
+        }
+
+    def add_net(self, name: str) -> int:
+        self._last_net += 1
+        self.nets[f"{name}${self._last_net}" if name in self.nets else name] = {
+            "bits": [self._last_net]
+        }
+        return self._last_net
+
+    def add_cell(
+        self, kind: str, inputs: Mapping[str, Bit], outputs: Mapping[str, Bit], **parameters: str
+    ) -> Cell:
+        cell = self.cells[f"{kind}_{len(self.cells)}"] = {
+            "type": kind,
+            "parameters": parameters,
+            "attributes": {},
+            "port_directions": dict.fromkeys(inputs, "input") | dict.fromkeys(outputs, "output"),
+            "connections": {port: [bit] for port, bit in {**inputs, **outputs}.items()},
+        }
+        return cell
+
+    def tidy_names(self) -> None:
+        """Give each net its one most telling name, and each cell a short one."""
+        chosen: dict[Bit, str] = {}
+        for name in sorted(self.nets, key=lambda name: ("$" in name, name[0] == "_", -len(name))):
+            bits = self.nets[name]["bits"]
+            for index, bit in enumerate(bits):
+                if is_net(bit) and bit not in chosen:
+                    indexed = f"{name}[{index}]" if len(bits) > 1 else name
+                    chosen[bit] = f"${bit}" if "$" in name else indexed
+        self.nets.clear()
+        self.nets.update({name: {"bits": [bit]} for bit, name in chosen.items()})
+        cells = [cell for cell in self.cells.values() if cell["type"] != "$scopeinfo"]
+        self.cells.clear()
+        for number, cell in enumerate(cells):
+            self.cells[f"{cell['type']}_{number}"] = cell | {"attributes": {}}
+
+
+def is_net(bit: Bit) -> bool:
+    return isinstance(bit, int)
+
+
+def primitive(cell: Cell) -> str:
+    """The cell's type as Yosys named it; nextpnr renames what it packs."""
+    return cell["attributes"].get("X_ORIG_TYPE", cell["type"])
+
+
+def pins(cell: Cell, direction: str) -> Iterator[tuple[str, int, Bit]]:
+    """The port, index and bit of each connected input or output."""
+    for port, bits in cell["connections"].items():
+        if cell["port_directions"][port] == direction:
+            for index, bit in enumerate(bits):
+                yield port, index, bit
+
+
+def setting(cell: Cell, name: str, default: int | str = 0) -> int | str:
+    """A parameter of the cell. The JSON form writes numbers in binary."""
+    value = cell["parameters"].get(name)
+    if value is None:
+        return default
+    return value.strip() if value.strip("01") else int(value, 2)
