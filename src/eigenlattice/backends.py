@@ -9,8 +9,8 @@ from eigenlattice import cores
 from eigenlattice.golden.errors import InputError
 
 if TYPE_CHECKING:
-    from eigenlattice.boards.design import Design
     from eigenlattice.boards.host import BoardDevice
+    from eigenlattice.boards.identity import Design
     from eigenlattice.golden.parameters import Parameters
 
 Backend = Literal["icarus", "verilator", "netlist", "model", "board"]

@@ -52,9 +52,9 @@ def _converted(name: str, kinds: tuple[Any, ...], value: Any) -> Any:
             return _as(kind, value)
         except (TypeError, ValueError):
             continue
-    if any(not is_spelled(kind) and kind is not NoneType for kind in kinds):
-        if not isinstance(value, str):
-            return value  # An array or a function, which the core checks.
+    takes_objects = any(not is_spelled(kind) and kind is not NoneType for kind in kinds)
+    if takes_objects and not isinstance(value, str):
+        return value  # An array or a function, which the core checks.
     wanted = " or ".join(_described(kind) for kind in kinds if is_spelled(kind))
     raise InputError(f"{name.replace('_', '-')} must be {wanted}, not {str(value)[:60]!r}")
 

@@ -121,6 +121,7 @@ class Run:
                 facts, checked = _verdict(on, checker)
                 if board:
                     facts["board"] = board.facts()
+                    outcome.summary["board"] = _board_summary(facts["board"], table)
         source = self._path.name if self._path else "an array"
         outcome.summary = _input_summary(table) | outcome.summary | {"check": checked}
         outcome.facts = (
@@ -178,6 +179,16 @@ def _verdict(on: str, checker: CheckedDevice) -> tuple[dict[str, Any], str]:
         f"{checker.mismatches:,} mismatches with the model in {checker.compared:,} values on {on}"
     )
     return facts, text + (f"; first: {checker.first_mismatch}" if checker.mismatches else "")
+
+
+def _board_summary(facts: dict[str, Any], table: Table) -> str:
+    text = (
+        "{transfers:,} transfers in {cycles:,} clocks at {clock_mhz:g} MHz on {name}; "
+        "{retries} retries"
+    )
+    if len(table.values) > facts["replay_rows"]:
+        text += "; only {replay_rows:,} rows fit in block RAM, so every epoch crossed the link"
+    return text.format_map(facts)
 
 
 def _input_summary(table: Table) -> dict[str, str]:

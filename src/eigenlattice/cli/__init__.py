@@ -9,8 +9,6 @@ from importlib import import_module
 from eigenlattice.cli.parser import parse
 from eigenlattice.golden.errors import EigenlatticeError
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status."""
@@ -54,9 +52,9 @@ def _interruptible(received: list[int]) -> Iterator[None]:
         if not isinstance(sys.exception(), KeyboardInterrupt):
             raise KeyboardInterrupt
 
-    heeded = [
-        n for n in _STOP_SIGNALS if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN
-    ]
+    heeded = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
+        heeded.append(signal.SIGHUP)
     previous = {number: signal.signal(number, interrupt) for number in heeded}
     try:
         yield

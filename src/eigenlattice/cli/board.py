@@ -4,7 +4,6 @@ import shlex
 from argparse import Namespace
 
 from eigenlattice import cores
-from eigenlattice.backends import restore
 from eigenlattice.boards.protocol import DEFAULT_BAUD
 from eigenlattice.cli.terminal import show
 from eigenlattice.folder import output_folder
@@ -48,9 +47,9 @@ def flash(arguments: Namespace) -> None:
     command = flash(folder, spi=arguments.spi, dry_run=dry_run, cable=arguments.cable)
     print(shlex.join(command), flush=True)
     if arguments.port and not dry_run:
-        from eigenlattice.boards.selftest import self_test
+        from eigenlattice.selftest import self_test
 
-        print(self_test(folder, arguments.port, restore))
+        print(self_test(folder, arguments.port))
 
 
 def emulate(arguments: Namespace) -> None:

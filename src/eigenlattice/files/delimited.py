@@ -42,7 +42,9 @@ def read(path: Path) -> Sheet:
     require_width(path, layout.width)
     text.seek(0)
     frame = _parsed(path, text, layout)
-    skipped = _drop_total(frame)
+    skipped = []
+    if _ends_in_totals(frame):
+        skipped, frame = [f"line {frame.index[-1]} (totals)"], frame.iloc[:-1]
     names = layout.names + [""] * frame.shape[1]
     columns = [_column(names[index], frame[index], layout) for index in range(layout.width)]
     return Sheet(str(path), columns, lines=frame.index.to_numpy(), skipped=skipped)
@@ -85,23 +87,18 @@ def _too_long(path: Path, line: int, layout: Layout) -> InputError:
     return InputError(f"{path}: line {line} has more cells than the table's {layout.width}")
 
 
-def _drop_total(frame: pd.DataFrame) -> list[str]:
-    """Removes a spreadsheet's closing row of totals, and says so."""
-    if len(frame) > 2:
-        before, last = frame.iloc[-2], frame.iloc[-1]
-        for above, cell in zip(before, last, strict=True):
-            if _TOTAL.fullmatch(str(cell).strip()) and not _TOTAL.fullmatch(str(above).strip()):
-                line = frame.index[-1]
-                frame.drop(index=line, inplace=True)
-                return [f"line {line} (totals)"]
-    return []
+def _ends_in_totals(frame: pd.DataFrame) -> bool:
+    totals = [
+        any(_TOTAL.fullmatch(str(cell).strip()) for cell in row) for row in frame.tail(3).values
+    ]
+    return totals == [False, False, True]
 
 
 def _column(name: str, cells: pd.Series, layout: Layout) -> Column:
     if cells.dtype.kind in "iuf":
         values = cells.to_numpy(np.float64)
         unusable = "empty" if np.isnan(values).all() else ""
-        return Column(name, values, unusable, text=lambda row: "")
+        return Column(name, values, unusable, text=lambda row: str(values[row]).replace("nan", ""))
     words = cells.astype(str).fillna("")
     sample = [cell.strip() for cell in words.iloc[:: len(words) // _SAMPLE_LINES + 1]]
     sample = [cell for cell in sample if cell and not MISSING.fullmatch(cell)]

@@ -12,7 +12,9 @@ NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.I
 MISSING = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|null|none|#[a-z/0]+[!?]?|[-?.]+", re.I)
 DATE = re.compile(r"\d{4}-\d\d|\d+([-/:])\d+\1\d|\d{1,2}\.\d{1,2}\.(\d{4}|\d\d)\b|\d+:\d\d")
 _NUMBER_LIKE = re.compile(
-    r"[-+\u2212(]?[$€£]?[.,]?\d[\d.,'\s]*(e[-+]?\d+)?[-)%]?|[-+]?\d+([.,]\d+ ?| )[^\s\d]{1,3}", re.I
+    r"[-+\u2212(]?[$€£]?[.,]?\d([\d.,']|\s\d{3})*(e[-+]?\d+)?[-)%]?"
+    r"|[-+]?\d+([.,]\d+ ?| )[^\s\d]{1,3}",
+    re.I,
 )
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[-%]|units?|([kMmunµ]?(s|m|g|V|A|W|N|Hz|Pa)|deg\w*|°\w?|dB|rad|cm)(/\S+)?|"
@@ -54,13 +56,13 @@ def find_layout(lines: list[str]) -> Layout | None:
     names: list[str] = []
     if (header := _header(rows[:start], numeric)) is not None:
         names, start = rows[header], header + 1
-        while start < len(rows) and all(map(_UNIT.fullmatch, rows[start])):
+        while start < len(rows) and _is_units(rows[start]):
             start += 1
-    elif _numbers_its_columns(rows[start], body) or (dated and rows[start][0].isalpha()):
-        names, start = rows[start], start + 1
     else:
         # A first row with bad cells is data too, and has to be reported as such.
         start = next((n for n in range(start) if _is_damaged(rows[n], numeric)), start)
+        if _numbers_its_columns(rows[start], body) or (dated and rows[start][0].isalpha()):
+            names, start = rows[start], start + 1
     return Layout(
         separator=separator,
         decimal=_decimal(rows[start:], separator),
@@ -97,15 +99,15 @@ def _separator(lines: list[str]) -> str:
     for separator in ("\t", ";", "|", ",", BLANKS):
         rows = [row for _, row in _split(tail, separator)]
         splits = sum(len(row) > 1 and any(map(looks_numeric, row)) for row in rows)
-        if 2 * splits > len(rows):
-            if separator == "," and _has_only_decimal_commas(lines, tail):
-                break
+        if separator == "," and tail and _has_only_decimal_commas(lines, tail):
+            continue
+        if 2 * splits >= len(rows) > 0:
             return separator
     return ";"
 
 
 def _has_only_decimal_commas(lines: list[str], tail: list[str]) -> bool:
-    """Whether `1,25` is one number, not two: by a header of one name, or else by `0,05` or `-0,5`."""
+    """Whether `1,25` is one number, not two: by a header of one name, or by `0,05` or `-0,5`."""
     cell = r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?"
     if not all(re.fullmatch(rf"{cell}(\s+{cell})*", line.strip()) for line in tail):
         return False
@@ -120,9 +122,9 @@ def _decimal(rows: list[list[str]], separator: str) -> str:
     commas = [cell for cell in cells if cell.rfind(",") > cell.rfind(".")]
     points = sum(cell.rfind(".") > cell.rfind(",") for cell in cells)
     # 1,234 beside 987 is a thousand. As no decimal mark, the comma is then refused with its row.
-    if separator != ";" and all(map(_THOUSANDS.fullmatch, commas)):
-        if any(re.fullmatch(r"-?\d{3}", cell) for cell in cells):
-            return "."
+    grouped = separator != ";" and all(map(_THOUSANDS.fullmatch, commas))
+    if grouped and any(re.fullmatch(r"-?\d{3}", cell) for cell in cells):
+        return "."
     return "," if len(commas) > points else "."
 
 
@@ -141,6 +143,12 @@ def _is_damaged(row: list[str], numeric: list[int]) -> bool:
     return any(looks_numeric(cell) or MISSING.fullmatch(cell) for cell in cells)
 
 
+def _is_units(row: list[str]) -> bool:
+    """Also true of a blank row."""
+    only_dashes = set(row) - {""} == {"-"}
+    return not only_dashes and all(_UNIT.fullmatch(c) and not looks_numeric(c) for c in row)
+
+
 def _header(above: list[list[str]], numeric: list[int]) -> int | None:
     """The row that names most of the numeric columns: of equals the lowest, unless it is units."""
     ranked = []
@@ -149,7 +157,7 @@ def _header(above: list[list[str]], numeric: list[int]) -> int | None:
         named = sum(bool(cell) and not MISSING.fullmatch(cell) for cell in cells)
         numbers = sum(map(looks_numeric, cells))
         if len(row) > max(numeric) and named >= max(1, len(cells) - 1) and not numbers:
-            ranked.append((named, not all(map(_UNIT.fullmatch, row)), number))
+            ranked.append((named, not _is_units(row), number))
     return max(ranked)[-1] if ranked else None
 
 
@@ -157,7 +165,7 @@ def _numbers_its_columns(row: list[str], body: list[list[str]]) -> bool:
     """pandas heads unnamed columns 0, 1, 2, after an empty cell if it writes its index."""
     indexed = row[0] == ""
     cells = row[indexed : _filled(row)]
-    if cells != [str(number) for number in range(len(cells))]:
+    if not cells or cells != [str(number) for number in range(len(cells))]:
         return False
     return indexed or (len(cells) > 1 and all(re.search("[.,]", c) for r in body for c in r if c))
 
