@@ -97,7 +97,7 @@ class CoreDefinition(ABC):
         `read` opens a further data file with the user's choice of columns.
         """
 
-    def columns(self, run_options: Any) -> list[str]:
+    def columns(self, options: Any, run_options: Any) -> list[str]:
         """Columns that the job needs besides those of `--columns`; they come last in `table`."""
         return []
 
