@@ -6,14 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenlattice.golden.errors import InputError
 from eigenlattice.golden.formats import Codes, Floats, Format
-from eigenlattice.golden.tanh.storage import WORD_BITS
-from eigenlattice.golden.tanh.table import Function, FunctionTable, TableArrays, bits_for
+from eigenlattice.golden.tanh.storage import WORD_BITS, WORD_BYTES, words_for
+from eigenlattice.golden.tanh.table import (
+    Function,
+    FunctionTable,
+    TableArrays,
+    bits_for,
+    finite_values,
+)
 
 RANGE_BITS = 5
 """With one bit of the position, these fill the LUT that gives one bit of the address."""
 GUARD_BITS = 2
+SHORTEST_SLOPE = 14
 NEGLIGIBLE = 1 / 32
 """An error, in output steps, that is worth no further entry."""
 PROBES = 4096
@@ -61,12 +67,9 @@ def build_table(
     return FunctionTable(input_format, output_format, arrays)
 
 
-def finite_values(function: Function, inputs: Floats) -> Floats:
-    with np.errstate(all="ignore"):
-        values = np.asarray(function(inputs), dtype=np.float64)
-    if not (finite := np.isfinite(values)).all():
-        raise InputError(f"the function has no finite value at {inputs[~finite][0]:g}")
-    return values
+def entry_bytes(output_format: Format, *, interpolated: bool) -> int:
+    """The most that one entry takes."""
+    return WORD_BYTES * words_for(output_format.bits + interpolated * (GUARD_BITS + SHORTEST_SLOPE))
 
 
 def _extended(codes: Codes, more: list[int]) -> Codes:
@@ -175,7 +178,9 @@ class _Lines:
         # A slope is the DSP's 18-bit operand, less a few bits where that saves the entry a word.
         spare = 2 * WORD_BITS - value_bits
         signed = bool(np.diff(samples).min() < 0)
-        self._slope_bits = min(WORD_BITS - 1, spare - signed if spare >= 14 else WORD_BITS)
+        self._slope_bits = min(
+            WORD_BITS - 1, spare - signed if spare >= SHORTEST_SLOPE else WORD_BITS
+        )
         steepest = np.abs(np.diff(samples) / np.diff(positions)).max()
         self._slope_step = steepest * 2.0 ** (1 - self._slope_bits)
 

@@ -7,8 +7,8 @@ WORD_BITS = 18
 WORD_BYTES = 2
 """Data sheets leave a word's two parity bits out of a block RAM's 2 kB."""
 BLOCK_RAM_WORDS = 1024
-LOGIC_BITS = 4096
-"""64 LUTs: a third of a block RAM's share of a part."""
+LOGIC_BITS = 256 * WORD_BITS
+"""72 LUTs: well under a block RAM's share of a part, which is 190."""
 
 
 def words_for(bits: int) -> int:

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eigenlattice.golden.errors import InputError
 from eigenlattice.golden.formats import Codes, Floats, Format
 from eigenlattice.golden.tanh.storage import RomPlan
 
 Function = Callable[[Floats], Floats]
+Curve = Callable[[Codes], Codes]
 
 CODES_AT_ONCE = 1 << 14
 """Few enough for a sweep to stay in the processor's cache."""
@@ -58,15 +60,23 @@ def bits_for(codes: Codes) -> int:
 
 
 def max_error(
-    curve: Callable[[Codes], Codes], function: Function, source: Format, result: Format, stride: int
+    curve: Curve, function: Function, source: Format, result: Format, stride: int = 1
 ) -> float:
     """The largest distance of a curve from its function, at every `stride`th input code."""
     worst, span = 0.0, CODES_AT_ONCE * stride
     for start in range(source.lowest, source.highest + 1, span):
         codes = np.arange(start, min(start + span, source.highest + 1), stride)
-        errors = result.to_float(curve(codes)) - function(source.to_float(codes))
+        errors = result.to_float(curve(codes)) - finite_values(function, source.to_float(codes))
         worst = max(worst, float(np.abs(errors).max()))
     return worst
+
+
+def finite_values(function: Function, inputs: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        values = np.asarray(function(inputs), dtype=np.float64)
+    if not (finite := np.isfinite(values)).all():
+        raise InputError(f"the function has no finite value at {inputs[~finite][0]:g}")
+    return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,5 +96,5 @@ class FunctionTable:
         bits = max(1, bits_for(self.arrays.values)) + bits_for(self.arrays.slopes)
         return RomPlan.cheapest(len(self.arrays.values), bits, lanes)
 
-    def max_error(self, function: Function, stride: int = 1) -> float:
-        return max_error(self, function, self.input_format, self.output_format, stride)
+    def dsps(self, lanes: int = 1) -> int:
+        return lanes * self.interpolated

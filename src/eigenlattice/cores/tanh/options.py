@@ -1,0 +1,32 @@
+"""The options of the `tanh` core."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from eigenlattice.cores.definition import option
+
+
+@dataclass(frozen=True)
+class TanhOptions:
+    method: Literal["interpolated", "table", "paper"] | None = option(
+        None,
+        "interpolated (the default) is within one output step; table takes no DSP; "
+        "paper is Sledevic and Navakauskas's curve",
+    )
+    function: str | Callable = option("tanh", "tanh, sigmoid, sin, cos, or module:callable")
+    lanes: int = option(1, "results in each clock, 1 to 16")
+    table_bytes: int | None = option(
+        None, "the most that the table may take, 64 to 65536 (default: 2048, one RAMB18E1)"
+    )
+    max_error: float | None = option(None, "choose the cheapest design that is within this error")
+    gain: int = option(1, "multiplies the input, 1 to 16")
+    input_bits: int | None = option(None, "4 to 24 (default: 20)")
+    input_fraction: int | None = option(None, "input bits after the point (default: to suit)")
+    output_bits: int | None = option(None, "4 to 24 (default: 16)")
+    output_fraction: int | None = option(None, "output bits after the point (default: to suit)")
+
+
+@dataclass(frozen=True)
+class TanhRunOptions:
+    """`run` has no options of its own."""
