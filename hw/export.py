@@ -1,0 +1,51 @@
+"""A core as the one Verilog file that users take away."""
+
+from importlib.metadata import version
+
+from eigenlattice.golden.errors import InputError
+from eigenlattice.hw import lanes, verilog
+from eigenlattice.hw.axi_lite import with_counters
+from eigenlattice.hw.axi_stream import AxiCore
+from eigenlattice.hw.core import Core
+
+
+class Export:
+    """The same parameters, name and options give the same bytes."""
+
+    def __init__(self, core: Core, name: str = "", *, axi_lite: bool = False) -> None:
+        self.core = core
+        self.axi_lite = axi_lite
+        self.name = verilog.checked_name(name or f"eigenlattice_{core.parameters.kind}")
+        self.version = version("eigenlattice")
+        registers = core.parameters.registers
+        self.registers = with_counters(registers) if axi_lite else registers
+        top = AxiCore(core, axi_lite=axi_lite)
+        self.ports = top.signature.members
+        if self.name in self.ports:
+            raise InputError(f"the module name {self.name!r} is the name of one of its ports")
+        comment = "".join(f"// {line}".rstrip() + "\n" for line in self._header())
+        self.verilog = f"{comment}\n{verilog.module(top, self.name)}"
+
+    def _header(self) -> list[str]:
+        parameters = self.core.parameters
+        lines = [f"{self.name}: the {parameters.kind} core, from eigenlattice {self.version}.", ""]
+        for name, value in parameters.to_dict().items():
+            # ascii() keeps any text on its line, and so inside the comment.
+            lines.append(f"  - {name} = {ascii(value) if len(ascii(value)) < 80 else '...'}")
+        lines += [
+            "",
+            f"Latency {self.core.latency} clocks; one transfer every {self.core.interval}.",
+            "Each input transfer gives one output transfer, with the same tlast.",
+            "aresetn is synchronous, and one clock of it is enough.",
+        ]
+        streams = {"s_axis": parameters.input_fields, "m_axis": parameters.output_fields}
+        for port, fields in streams.items():
+            for field, offset in lanes.offsets(fields):
+                lane = lanes.lane_bits(field)
+                lines.append(
+                    f"{port}_tdata[{offset + lane * field.count - 1}:{offset}]: {field.name},"
+                    f" {field.count} x {field.format} in {lane}-bit lanes, the first lowest."
+                )
+        if not self.axi_lite:
+            lines.append("To leave the registers alone, tie the reg_* inputs to 0.")
+        return lines

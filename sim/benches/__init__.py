@@ -1,0 +1,1 @@
+"""What runs inside a simulator. It starts quickly only while it imports little."""

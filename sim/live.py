@@ -1,0 +1,233 @@
+"""A simulator as a `Device`.
+
+A command is a line on the simulator's input, and its data is in the files `request` and `reply`.
+The simulator prints `@alive` while it works, and then `@done`, `@stuck` or `@surplus`.
+"""
+
+import os
+import select
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from eigenlattice.flow import process, tools
+from eigenlattice.golden.device import Device
+from eigenlattice.golden.errors import CheckError, InputError, ToolError
+from eigenlattice.golden.formats import Codes, Flags
+from eigenlattice.hw import lanes
+from eigenlattice.hw.core import Core
+from eigenlattice.sim import runner, verilator
+
+Words = NDArray[np.uint32]
+
+BENCHES = Path(__file__).parent / "benches"
+UNKNOWN = np.iinfo(np.int64).min
+"""Stands for a value with an X or Z bit."""
+WAVE_CLOCKS = 10_000
+"""A waveform ends here; a whole run would fill the disk."""
+PATIENCE_CLOCKS = 20_000
+SILENCE_SECONDS = 600.0
+"""Covers the compilation of the largest design."""
+
+
+def settling_clocks(core: Core) -> int:
+    """After the last output, learning may go on for as long again."""
+    return 2 * (core.latency + core.interval) + 16
+
+
+def _harness_macros(core: Core, waves: Path | None) -> dict[str, object]:
+    parameters = core.parameters
+    macros = {
+        "IN_BITS": lanes.tdata_bits(parameters.input_fields),
+        "OUT_BITS": lanes.tdata_bits(parameters.output_fields),
+        "ADDRESS_BITS": parameters.registers.address_bits,
+        "ID_BITS": (parameters.stream_channels - 1).bit_length(),
+        "WAVE_CLOCKS": WAVE_CLOCKS if waves else 0,
+    }
+    return {name: value for name, value in macros.items() if value}
+
+
+class LiveSimulator(Device):
+    name: str
+
+    def __init__(self, core: Core, waves: Path | None) -> None:
+        self.parameters = core.parameters
+        self._settling = settling_clocks(core)
+        self._patience = PATIENCE_CLOCKS + self._settling
+        self._waves = waves
+        self._resources = ExitStack()
+        self._folder = Path(self._resources.enter_context(tempfile.TemporaryDirectory()))
+        self._output = b""
+        self._unanswered = 0
+
+    def _start(self, command: process.Command, environment: Mapping[str, str] | None) -> None:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        self._process = self._resources.enter_context(
+            process.started(command, cwd=self._folder, env=environment, bufsize=0, **pipes)
+        )
+        self.reset()
+
+    def reset(self) -> None:
+        # No waiting: the caller loads its model while the simulator starts.
+        self._send("reset")
+        self._channel = 0
+
+    def write(self, register: str, values: ArrayLike = 1) -> None:
+        self._access(register, True, self.parameters.registers[register].to_words(values))
+
+    def read(self, register: str) -> Codes:
+        described = self.parameters.registers[register]
+        if "r" not in described.access:
+            raise InputError(f"register {register} is write-only")
+        words, unknown = self._access(register, False, [0] * described.words)
+        values = described.from_words(words.tolist())
+        values[unknown.reshape(described.count, -1).any(axis=1)] = UNKNOWN
+        return values
+
+    def stream(self, samples: Codes, last: Flags | None = None) -> Codes:
+        rows, fields = len(samples), self.parameters.output_fields
+        if not rows:
+            return np.empty((0, sum(field.count for field in fields)), np.int64)
+        request = np.zeros(rows, _record(lanes.tdata_type(self.parameters.input_fields)))
+        request["tdata"] = lanes.pack(self.parameters.input_fields, samples)
+        request["sideband"] = False if last is None else last
+        record = _record(lanes.tdata_type(fields))
+        words, unknown = self._exchange(
+            f"stream {rows} {self._patience}", self._encoded(request), rows * record.itemsize // 4
+        )
+        reply, doubts = words.view(record), unknown.view(record)
+
+        channels = np.arange(self._channel, self._channel + rows) % self.parameters.stream_channels
+        self._channel += rows
+        wrong = (reply["sideband"] != channels << 1 | request["sideband"]) | (
+            doubts["sideband"] > 0
+        )
+        if wrong.any():
+            row = self._channel - rows + wrong.argmax()
+            raise CheckError(f"output {row} has a wrong tvalid, tlast or tid on {self.name}")
+        outputs = lanes.unpack(reply["tdata"])
+        if unknown.any():
+            outputs[lanes.unpack(doubts["tdata"]) != 0] = UNKNOWN
+        return outputs
+
+    def close(self) -> None:
+        with self._resources:
+            waves, self._waves = self._waves, None
+            if waves and not self._unanswered:
+                assert self._process.stdin
+                self._process.stdin.close()
+                while self._hear():
+                    pass
+                shutil.move(self._folder / "waves.vcd", waves)
+
+    def _encoded(self, records: np.ndarray) -> bytes:
+        return records.tobytes()
+
+    def _decoded(self, reply: bytes) -> tuple[Words, Words]:
+        """The words, and a mask of their unknown bits."""
+        words = np.frombuffer(reply, "<u4")
+        return words, np.zeros(len(words), "<u4")
+
+    def _access(self, register: str, write: bool, words: list[int]) -> tuple[Words, Words]:
+        first = self.parameters.registers.address(register)
+        request = np.array([(write, *each) for each in enumerate(words, first)], "<u4").tobytes()
+        return self._exchange(f"access {self._settling} {self._patience}", request, len(words))
+
+    def _exchange(self, command: str, request: bytes, length: int) -> tuple[Words, Words]:
+        (self._folder / "request").write_bytes(request)
+        self._send(command)
+        while self._unanswered:
+            self._await_answer()
+        words, unknown = self._decoded((self._folder / "reply").read_bytes())
+        if len(words) != length:
+            raise ToolError(f"{self.name} could not write all its results; is the disk full?")
+        return words, unknown
+
+    def _send(self, command: str) -> None:
+        assert self._process.stdin
+        self._unanswered += 1
+        with suppress(BrokenPipeError):  # its last words, read next, say more
+            self._process.stdin.write(f"{command}\n".encode())
+
+    def _await_answer(self) -> None:
+        while True:
+            log, mark, rest = self._output.partition(b"\n@")
+            answer, complete, rest = rest.partition(b"\n")
+            if not (mark and complete):
+                if not self._hear():
+                    status = self._process.wait()
+                    raise process.ToolFailure(self.name, status, log.decode(errors="replace"))
+                continue
+            self._output = rest
+            if answer == b"stuck":
+                raise CheckError(
+                    f"the core gave no answer in {self._patience} clocks on {self.name}"
+                )
+            if answer == b"surplus":
+                raise CheckError(f"the core gave an output for no input on {self.name}")
+            if answer == b"done":
+                self._unanswered -= 1
+                return
+
+    def _hear(self) -> bool:
+        """Take in what the simulator has printed, unless it has ended."""
+        assert self._process.stdout
+        if not select.select([self._process.stdout], [], [], SILENCE_SECONDS)[0]:
+            raise process.ToolTimeout(f"{self.name} made no progress in {SILENCE_SECONDS:.0f} s")
+        heard = os.read(self._process.stdout.fileno(), 1 << 16)
+        self._output += heard
+        return bool(heard)
+
+
+def _record(tdata: np.dtype) -> np.dtype:
+    padded = -(-tdata.itemsize // 4) * 4
+    layout = {"names": ["tdata", "sideband"], "formats": [tdata, "<u4"], "offsets": [0, padded]}
+    return np.dtype(layout)  # type: ignore[call-overload]
+
+
+class IcarusDevice(LiveSimulator):
+    """Four-state: a value with an X comes back as `UNKNOWN`."""
+
+    name = "Icarus"
+
+    def __init__(self, core: Core, sources: list[str], top: str, waves: Path | None = None) -> None:
+        environment = tools.require("iverilog").environment()
+        super().__init__(core, waves)
+        design = self._folder / "design.v"
+        design.write_text("\n".join(sources))
+        macros = {"CORE": top, **_harness_macros(core, waves)}
+        bench, files = "eigenlattice.sim.benches.server", [design, BENCHES / "harness.v"]
+        self._start(
+            runner.cocotb_command(bench, "eigenlattice_harness", files, macros), environment
+        )
+
+    def _encoded(self, records: np.ndarray) -> bytes:
+        """$fread takes the highest byte first."""
+        return records.view(np.uint8).reshape(len(records), -1)[:, ::-1].tobytes()
+
+    def _decoded(self, reply: bytes) -> tuple[Words, Words]:
+        """%z writes each word's mask after it."""
+        words = np.frombuffer(reply, "<u4", len(reply) // 8 * 2)
+        return words[::2].copy(), words[1::2].copy()
+
+
+class VerilatorDevice(LiveSimulator):
+    name = "Verilator"
+
+    def __init__(self, core: Core, sources: list[str], top: str, waves: Path | None = None) -> None:
+        macros = _harness_macros(core, waves)
+        program = verilator.compiled(
+            sources, top, BENCHES / "harness.cpp", macros, trace=bool(waves)
+        )
+        super().__init__(core, waves)
+        self._start([program], None)
+
+    def pace(self, gaps: float, stalls: float) -> None:
+        """From now on, the source and the sink each pause in this share of clocks."""
+        self._send(f"pace {int(gaps * 256)} {int(stalls * 256)}")

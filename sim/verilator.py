@@ -1,0 +1,56 @@
+"""Verilog and a C++ harness, compiled into one program."""
+
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from eigenlattice.flow import process, tools
+from eigenlattice.sim.builds import cached_build
+
+BUILD_SECONDS = 3600
+VERILATOR_OPTIONS = (
+    *("--cc", "--prefix", "Vtop", "--no-timing", "-O3", "--output-split", "0"),
+    *("--output-split-cfuncs", "1000", "--x-assign", "0", "--x-initial", "0"),
+    *("-Wno-fatal", "-Wno-lint", "-Wno-style", "--timescale", "1ns/1ps"),
+)
+COMPILER_OPTIONS = ("-std=gnu++17", "-O1", "-w", "-pthread", "-DVL_TIME_CONTEXT")
+RUNTIME = ("verilated.cpp", "verilated_threads.cpp", "verilated_vcd_c.cpp")
+
+
+def compiled(
+    sources: Sequence[str],
+    top: str,
+    harness: Path,
+    defines: Mapping[str, object] | None = None,
+    *,
+    trace: bool = False,
+) -> Path:
+    """The cached program for these Verilog texts. The harness includes "Vtop.h"."""
+    verilator = tools.require("verilator")
+    options = [*VERILATOR_OPTIONS, "--top-module", top, *["--trace"] * trace]
+    macros = [f"-D{name}={value}" for name, value in (defines or {}).items()]
+    release = [str(verilator.path), verilator.version, *COMPILER_OPTIONS]
+
+    def build(folder: Path) -> None:
+        # Verilator's makefiles refuse paths with spaces, and rebuild its runtime for each design.
+        include = Path(verilator.run("--getenv", "VERILATOR_ROOT", timeout=60).strip(), "include")
+        compiler = re.findall(r"^CXX = (.*)", (include / "verilated.mk").read_text(), re.M)[0]
+        command = [*compiler.split(), *COMPILER_OPTIONS, f"-I{include}", f"-I{include}/vltstd"]
+
+        def compile_together(files: Sequence[str], where: Path, *arguments: str | Path) -> None:
+            (where / "all.cpp").write_text("".join(f'#include "{file}"\n' for file in files))
+            line = [*command, "all.cpp", *arguments]
+            process.run(line, timeout=BUILD_SECONDS, cwd=where, env=verilator.environment())
+
+        runtime = cached_build("runtime", release, lambda at: compile_together(RUNTIME, at, "-c"))
+        with tempfile.TemporaryDirectory() as scratch:
+            work = Path(scratch)
+            (work / "design.v").write_text("\n".join(sources))
+            verilator.run(*options, "--Mdir", ".", "design.v", timeout=BUILD_SECONDS, cwd=work)
+            (work / "harness.cpp").write_bytes(harness.read_bytes())
+            files = sorted(file.name for file in work.glob("*.cpp"))
+            compile_together(files, work, *macros, runtime / "all.o", "-o", folder / "simulator")
+
+    ingredients = [*release, *options, *macros, harness.read_text(), *sources]
+    return cached_build("verilator", ingredients, build) / "simulator"
