@@ -45,7 +45,7 @@ class Ramp(NamedTuple):
 class PaperParameters(Parameters):
     """A list of rates that is shorter than `components` repeats its last value."""
 
-    kind: ClassVar[str] = "paper-eigenfilter"
+    kind: ClassVar[str] = "paper_eigenfilter"
 
     inputs: int = 3
     components: int = 3

@@ -2,7 +2,7 @@
 
 from amaranth.hdl import Array, Module, Signal, Value, signed
 from amaranth.lib import data, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In
 
 from eigenlattice.golden.paper_eigenfilter.parameters import PaperParameters
 from eigenlattice.golden.registers import WORD_BITS

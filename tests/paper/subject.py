@@ -1,0 +1,72 @@
+"""The paper's eigenfilter for the shared random, soak and mutation tests."""
+
+import numpy as np
+
+from eigenlattice.golden.paper_eigenfilter.parameters import PaperParameters
+from eigenlattice.hw.paper_eigenfilter.core import PaperEigenfilter
+from eigenlattice.sim.steps import Read, Stream, Write
+
+
+def random_parameters(rng):
+    inputs = int(rng.integers(2, 6))
+    components = int(rng.integers(1, inputs + 1))
+    integer_bits = int(rng.integers(2, 41))
+    fraction_bits = int(rng.integers(4, 65 - integer_bits))
+    top = min(2.0 ** (integer_bits - 1), 8)
+    rates = [tuple(rng.uniform(0, top, components).tolist()) for _ in range(4)]
+    epochs = int(rng.integers(1, 9))
+    return PaperParameters(inputs, components, integer_bits, fraction_bits, epochs, *rates)
+
+
+def circuit(rng):
+    return PaperEigenfilter(random_parameters(rng))
+
+
+def typical():
+    return PaperEigenfilter(
+        PaperParameters(2, 2, 5, 15, 5, (1.0, 6.0), (0.01, 0.1), (1.5, 5.0), (0.02, 0.2))
+    )
+
+
+def wild(word, rng, shape):
+    """Codes of every size, and the two limits."""
+    codes = rng.integers(word.lowest, word.highest, shape, endpoint=True)
+    codes >>= rng.integers(0, word.bits, (shape[0], 1))
+    limits = rng.choice([word.lowest, word.highest], shape)
+    return np.where(rng.random(shape) < 0.05, limits, codes)
+
+
+def steps(parameters, rng, samples):
+    word, weight = parameters.word, parameters.weight_format
+    shape = (max(samples // 6, 1), parameters.inputs)
+    state = [Write("snapshot"), Read("weights"), Read("epoch"), Read("saturated")]
+
+    def stream(codes):
+        return [Stream(codes, rng.random(len(codes)) < min(parameters.epochs / len(codes), 0.5))]
+
+    def mild():
+        return stream(word.quantise(rng.normal(0, 0.2, shape)))
+
+    loaded = wild(weight, rng, (parameters.components, parameters.inputs))
+    return [
+        *mild(),
+        *state,
+        *stream(wild(word, rng, shape)),
+        *state,
+        Write("restart"),
+        Write("clear"),
+        Write("freeze", 1),
+        Read("freeze"),
+        *mild(),
+        *state,
+        Write("weights", loaded),
+        Read("weights"),
+        Write("freeze", 0),
+        *mild(),
+        Write("load"),
+        *mild(),
+        *state,
+        Write("restart"),
+        *stream(wild(word, rng, shape)),
+        *state,
+    ]
