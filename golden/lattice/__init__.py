@@ -1,0 +1,1 @@
+"""The normalized lattice-ladder neuron: filter conversion, word lengths and models."""

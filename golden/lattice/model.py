@@ -1,0 +1,102 @@
+"""The neuron's bit-exact model."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eigenlattice.golden.device import Device
+from eigenlattice.golden.formats import Codes, Flags
+from eigenlattice.golden.lattice import kernels, training
+from eigenlattice.golden.lattice.parameters import LatticeParameters
+from eigenlattice.golden.tanh.table import FunctionTable
+
+
+@cache
+def _at_every_code(table: FunctionTable) -> Codes:
+    """In an order that a negative code can index."""
+    lowest = table.input_format.lowest
+    return np.roll(table(np.arange(lowest, -lowest)), lowest).astype(np.int32)
+
+
+class NeuronModel(Device):
+    parameters: LatticeParameters
+
+    def __init__(self, parameters: LatticeParameters) -> None:
+        self.parameters = parameters
+        self._registers = parameters.registers
+        self._guard_bits = training.GUARD_BITS if parameters.learns else 0
+        self._arithmetic = kernels.Arithmetic(
+            state_bits=parameters.words.state,
+            state_fraction=parameters.state_fraction,
+            coefficient_bits=parameters.words.coefficient,
+            split=parameters.words.split,
+            sum_shift=parameters.sum_shift,
+            sum_bits=parameters.sum_format.bits,
+            tanh=parameters.activation == "tanh",
+        )
+        self.reset()
+
+    def reset(self) -> None:
+        parameters = self.parameters
+        channels, slots = parameters.channels, parameters.channels * parameters.update_delay
+        self._slot = 0
+        self._weights = parameters.initial_codes << self._guard_bits
+        self._taps = np.zeros((channels, parameters.order + 1), dtype=np.int64)
+        self._learner = kernels.Learner(
+            gradient_states=np.zeros_like(self._taps),
+            regressors=np.zeros((slots, parameters.coefficient_count), dtype=np.int64),
+            steps=np.zeros((slots, 2), dtype=np.int64),
+            energies=np.zeros((channels, 2), dtype=np.int64),
+            levels=np.zeros((channels, 2), dtype=np.int64),
+            count=np.zeros(1, dtype=np.int64),
+        )
+        self._staged = parameters.initial_codes[0]
+        self._values = {each.name: np.array([each.initial]) for each in self._registers}
+        self._values |= parameters.by_register(self._staged)
+
+    def write(self, register: str, values: ArrayLike = 1) -> None:
+        self._values[register][:] = self._registers[register].checked(values)
+        channel = self._values["channel"][0]
+        if register == "clear":
+            self._values["saturated"][0] = 0
+        elif register == "restart":
+            self._learner.count[0] = 0
+        elif register == "commit" and channel < self.parameters.channels:
+            self._weights[channel] = self._staged << self._guard_bits
+        elif register == "snapshot" and channel < self.parameters.channels:
+            self._staged[:] = self._weights[channel] >> self._guard_bits
+
+    def read(self, register: str) -> Codes:
+        readable = "r" in self._registers[register].access
+        return self._values[register] * readable
+
+    def stream(self, samples: Codes, last: Flags | None = None) -> Codes:
+        samples = np.ascontiguousarray(samples, dtype=np.int64)
+        outputs, saturated = (self._learn if self.parameters.learns else self._filter)(samples)
+        self._values["saturated"] |= saturated
+        self._slot = (self._slot + len(samples)) % len(self._learner.steps)
+        return outputs
+
+    def _filter(self, samples: Codes) -> tuple[Codes, bool]:
+        channel = self._slot % self.parameters.channels
+        sums, saturated = kernels.filter_samples(
+            samples.ravel(), channel, self._weights, self._taps, self._arithmetic
+        )
+        return (training.tanh_table()(sums) if self._arithmetic.tanh else sums)[:, None], saturated
+
+    def _learn(self, samples: Codes) -> tuple[Codes, bool]:
+        sine, cosine, tanh = map(
+            _at_every_code, (*training.rotation_tables(), training.tanh_table())
+        )
+        settings = (int(self._values[name][0]) for name in kernels.Settings._fields)
+        return kernels.learn_samples(
+            samples,
+            self._slot,
+            self._weights,
+            self._taps,
+            self._learner,
+            kernels.Settings(*settings),
+            self._arithmetic,
+            (sine, cosine, tanh),
+        )

@@ -1,0 +1,199 @@
+"""All that affects the neuron's numbers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, get_args
+
+import numpy as np
+
+from eigenlattice.golden.errors import InputError, require_range
+from eigenlattice.golden.formats import Codes, Field, Format
+from eigenlattice.golden.lattice import training
+from eigenlattice.golden.lattice.filters import MAX_ORDER, Lattice
+from eigenlattice.golden.parameters import Parameters
+from eigenlattice.golden.registers import Register, RegisterMap
+
+if TYPE_CHECKING:
+    from eigenlattice.golden.device import Device
+
+Activation = Literal["tanh", "none"]
+MAX_CHANNELS = 256
+INPUT = Format(24, 23)
+OUTPUT_BITS = 24
+
+
+class Words(NamedTuple):
+    """Word lengths. A product drops its `split` lowest bits where it takes two multipliers."""
+
+    state: int
+    coefficient: int
+    split: int
+
+
+NARROW = Words(state=25, coefficient=18, split=0)
+WIDE = Words(state=35, coefficient=25, split=17)
+
+
+@dataclass(frozen=True)
+class LatticeParameters(Parameters):
+    """`design.design` fills these in for a filter. The default formats are those for learning."""
+
+    kind: ClassVar[str] = "lattice"
+
+    order: int = 2
+    channels: int = 1
+    activation: Activation = "tanh"
+    learns: bool = False
+    wide: bool = False
+    state_fraction: int = training.STATE_FRACTION
+    ladder_fraction: int = training.LADDER_FRACTION
+    output_fraction: int = 20
+    """Of a fixed neuron without activation."""
+    coefficients: tuple[tuple[int, ...], ...] = ()
+    """Codes after reset, in the order of `coefficient_registers`.
+
+    One row for each channel, one for them all, or none for zeros.
+    """
+    notes: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """What the design found out, as labels and text."""
+
+    def __post_init__(self) -> None:
+        require_range("order", self.order, 1, MAX_ORDER)
+        require_range("channels", self.channels, 1, MAX_CHANNELS)
+        if self.activation not in get_args(Activation):
+            raise InputError(f"activation must be tanh or none, not {self.activation!r}")
+        require_range("state_fraction", self.state_fraction, 8, self.words.state - 2)
+        learning_formats = (False, training.STATE_FRACTION, training.LADDER_FRACTION)
+        formats = (self.wide, self.state_fraction, self.ladder_fraction)
+        if self.learns and formats != learning_formats:
+            raise InputError("a neuron that learns keeps the default formats")
+        if not 1 <= self.sum_shift <= 40:
+            raise InputError("the filter's gain is too far from 1 for the output's format")
+        if len(self.coefficients) not in (0, 1, self.channels):
+            raise InputError(f"{len(self.coefficients)} filters for {self.channels} channels")
+        limit = 1 << (self.words.coefficient - 1)
+        for row in self.coefficients:
+            if len(row) != self.coefficient_count or not -limit <= min(row) <= max(row) < limit:
+                raise InputError(
+                    f"a channel takes {self.coefficient_count} coefficients "
+                    f"of {self.words.coefficient} bits"
+                )
+
+    @property
+    def words(self) -> Words:
+        return WIDE if self.wide else NARROW
+
+    @property
+    def state_format(self) -> Format:
+        return Format(self.words.state, self.state_fraction)
+
+    @property
+    def rotation_format(self) -> Format:
+        return Format(self.words.coefficient, self.words.coefficient - 1)
+
+    @property
+    def ladder_format(self) -> Format:
+        return Format(self.words.coefficient, self.ladder_fraction)
+
+    @property
+    def sum_format(self) -> Format:
+        """Of the ladder's sum, which the activation takes."""
+        if self.learns or self.activation == "tanh":
+            return training.SUM
+        return Format(OUTPUT_BITS, self.output_fraction)
+
+    @property
+    def sum_shift(self) -> int:
+        """Bits that rounding takes off the ladder's products."""
+        product_fraction = self.state_fraction + self.ladder_fraction - self.words.split
+        return product_fraction - self.sum_format.fraction
+
+    @property
+    def output_format(self) -> Format:
+        return training.TANH if self.activation == "tanh" else self.sum_format
+
+    @property
+    def update_delay(self) -> int:
+        """Samples of a channel that pass between an error and the update that it causes."""
+        return min(training.UPDATE_DELAY, training.LONGEST_DELAY_LINE // self.channels)
+
+    @property
+    def stream_channels(self) -> int:
+        return self.channels
+
+    @property
+    def input_fields(self) -> tuple[Field, ...]:
+        x = Field("x", INPUT, 1, "The input sample.")
+        target = Field("target", self.output_format, 1, "What the output should be.")
+        return (x, target) if self.learns else (x,)
+
+    @property
+    def output_fields(self) -> tuple[Field, ...]:
+        output = self.output_format
+        y = Field("y", output, 1, "The neuron's output.")
+        error = Field("error", Format(output.bits + 1, output.fraction), 1, "target - y.")
+        return (y, error) if self.learns else (y,)
+
+    @property
+    def coefficient_registers(self) -> tuple[Register, ...]:
+        """The staging area, which holds one channel's coefficients."""
+
+        def staged(name: str, what: str, format: Format, count: int) -> Register:
+            return Register(name, "rw", f"Staged {what}.", format=format, count=count)
+
+        order, rotation = self.order, self.rotation_format
+        ladder = staged("ladder", "weights v_0..v_M, times the gain", self.ladder_format, order + 1)
+        if self.learns:
+            unit = f"in units of {training.ANGLE_LIMIT:.6f} rad"
+            return staged("angles", f"angles 1..M, {unit}", training.ANGLE, order), ladder
+        return (
+            staged("sines", "sines of angles 1..M", rotation, order),
+            staged("cosines", "cosines; keep sine^2 + cosine^2 below 1", rotation, order),
+            ladder,
+        )
+
+    @property
+    def coefficient_count(self) -> int:
+        return sum(register.count for register in self.coefficient_registers)
+
+    @property
+    def registers(self) -> RegisterMap:
+        channel_bits = max(1, (self.channels - 1).bit_length())
+        return RegisterMap(
+            Register("channel", "rw", "The channel of `commit` and `snapshot`.", channel_bits),
+            Register("commit", "w", "Gives the staged values to the channel, between two samples."),
+            Register(
+                "snapshot", "w", "Stages the channel's values as they are between two samples."
+            ),
+            *(training.REGISTERS if self.learns else ()),
+            *self.coefficient_registers,
+        )
+
+    @property
+    def initial_codes(self) -> Codes:
+        """One row of coefficients for each channel."""
+        codes = np.zeros((self.channels, self.coefficient_count), dtype=np.int64)
+        codes[:] = self.coefficients or 0
+        return codes
+
+    def by_register(self, codes: Codes) -> dict[str, Codes]:
+        """Views of one channel's coefficients, by the name of the register that stages them."""
+        registers = self.coefficient_registers
+        parts = np.split(codes, np.cumsum([register.count for register in registers[:-1]]))
+        return {register.name: part for register, part in zip(registers, parts, strict=True)}
+
+    def lattice(self, codes: Codes) -> Lattice:
+        """The filter that one channel's coefficients make."""
+        order = self.order
+        if self.learns:
+            rotations = [table(codes[:order]) for table in training.rotation_tables()]
+        else:
+            rotations = [codes[:order], codes[order : 2 * order]]
+        sines, cosines = self.rotation_format.to_float(rotations)
+        return Lattice(sines, cosines, self.ladder_format.to_float(codes[-order - 1 :]))
+
+    def model(self) -> Device:
+        from eigenlattice.golden.lattice.model import NeuronModel
+
+        return NeuronModel(self)
