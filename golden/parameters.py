@@ -48,6 +48,11 @@ class Parameters(ABC):
         """Independent channels, which take turns on the stream from channel 0 after reset."""
         return 1
 
+    @property
+    def clips_input(self) -> bool:
+        """Whether input beyond its format may be held at the limit without changing the result."""
+        return False
+
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
 

@@ -1,16 +1,26 @@
 """Registers, delay lines and saturation for free-running pipelines."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from amaranth.hdl import Cat, Module, Mux, Signal, Value, ValueLike, signed
+from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
 BLOCK_RAM_WIDTH = 18
 """Wider block RAM ports are not safe in the open flow."""
 
 
-def registered(m: Module, value: ValueLike, name: str, *, reset: bool = False) -> Signal:
-    """`value`, one clock later. Data needs no reset, which lets a DSP48E1 absorb the register."""
+def registered(
+    m: Module, value: ValueLike, name: str, *, reset: bool = False, keep: bool = False
+) -> Signal:
+    """`value`, one clock later.
+
+    Data needs no reset, which lets a DSP48E1 absorb the register; `keep` holds it in the fabric.
+    """
     value = Value.cast(value)
-    register = Signal(value.shape(), name=name, reset_less=not reset)
+    attrs = {"keep": 1} if keep else {}
+    register = Signal(value.shape(), name=name, reset_less=not reset, attrs=attrs)
     m.d.sync += register.eq(value)
     return register
 
@@ -44,6 +54,40 @@ def ram_delayed(m: Module, value: ValueLike, clocks: int, name: str) -> Value:
     return registered(m, joined.as_signed() if value.shape().signed else joined, name)
 
 
+class Taps:
+    """`taps[n]` is a value n clocks later. Stages are built as they are asked for, and shared.
+
+    A stretch of more than `longest` clocks between two taps goes through block RAM.
+    """
+
+    def __init__(self, m: Module, value: ValueLike, name: str, *, longest: int) -> None:
+        self._m, self._name, self._longest = m, name, longest
+        self._layout = value.shape() if isinstance(value, data.View) else None
+        self._taps = {0: Value.cast(value)}
+
+    def __getitem__(self, clocks: int) -> Any:
+        start = max(known for known in self._taps if known <= clocks)
+        if clocks - start > self._longest:
+            name = f"{self._name}_{clocks}"
+            self._taps[clocks] = ram_delayed(self._m, self._taps[start], clocks - start, name)
+        else:
+            for stage in range(start + 1, clocks + 1):
+                name = f"{self._name}_{stage}"
+                self._taps[stage] = registered(self._m, self._taps[stage - 1], name)
+        return self._layout(self._taps[clocks]) if self._layout else self._taps[clocks]
+
+
+def clamped(value: Value, bits: int) -> tuple[Value, Value]:
+    """A signed `value` held to `bits` bits, and whether it is beyond them, with no register.
+
+    One LUT level, as long as at most four bits are dropped.
+    """
+    top = value[bits - 1 :]
+    beyond = top.any() & ~top.all()
+    low = Mux(beyond, (~value[-1]).replicate(bits - 1), value[: bits - 1])
+    return Cat(low, value[-1]).as_signed(), beyond
+
+
 def saturated(m: Module, value: Value, bits: int, name: str) -> tuple[Signal, Signal]:
     """A signed `value` held to `bits` bits, two clocks later, and whether it was beyond them."""
     top = value[bits - 1 :]
@@ -53,3 +97,35 @@ def saturated(m: Module, value: Value, bits: int, name: str) -> tuple[Signal, Si
     result = Signal(signed(bits), name=name, reset_less=True)
     m.d.sync += result.eq(Cat(Mux(beyond, (~negative).replicate(bits - 1), low), negative))
     return result, registered(m, beyond, f"{name}_clipped")
+
+
+def any_of(m: Module, flags: Sequence[Value], enable: Value, name: str) -> Value:
+    """High a few clocks after any of the flags is, with `enable`. They may lie far apart."""
+    gathered = registered(m, Cat(flags), name)
+    gathered = Mux(registered(m, enable, f"{name}_enable"), gathered, 0)
+    while len(gathered) > 1:
+        groups = [gathered[low : low + 4].any() for low in range(0, len(gathered), 4)]
+        gathered = registered(m, Cat(groups), f"{name}_{len(groups)}")
+    return gathered
+
+
+def picked(m: Module, choices: Sequence[Value], index: Value, name: str) -> tuple[Value, int]:
+    """`choices[index]` through registered four-way multiplexers, and the clocks that it takes."""
+    clocks = 0
+    while len(choices) > 1:
+        clocks += 1
+        choices = [
+            registered(m, selected(index, choices[low : low + 4]), f"{name}_{clocks}_{low // 4}")
+            for low in range(0, len(choices), 4)
+        ]
+        index = registered(m, index[2:], f"{name}_index_{clocks}")
+    return choices[0], clocks
+
+
+def selected(index: Value, choices: Sequence[Value]) -> Value:
+    """`choices[index]`, as a tree of multiplexers."""
+    if len(choices) == 1:
+        return choices[0]
+    bit = (len(choices) - 1).bit_length() - 1
+    low, high = choices[: 1 << bit], choices[1 << bit :]
+    return Mux(index[bit], selected(index, high), selected(index, low))

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 MULTIPLIERS_PER_CELL = 3
 CASCADE = 8
 """The longest run of multipliers that sum through their cascade; an adder tree joins the runs."""
-RESIDUAL_SKEW = 2
-"""Clocks that the residual takes from one neuron to the next."""
 
 
 @dataclass(frozen=True)
 class Folding:
     """`lanes` x `neurons` cells work through the weights, one tile each clock.
 
-    A sample takes one frame of `interval` beats: all input folds of the first neuron fold, then
-    those of the next.
+    A frame of `interval` beats has a slot for each neuron fold, and a slot a beat for each input
+    fold. A sample enters in the first slot, and returns to the first neuron for each further one.
     """
 
     inputs: int
@@ -28,9 +26,7 @@ class Folding:
 
     @property
     def input_folds(self) -> int:
-        """With several neuron folds, one must last until the residual is back at the top."""
-        shortest = RESIDUAL_SKEW * self.neurons + 1 if self.neuron_folds > 1 else 1
-        return max(-(-self.inputs // self.lanes), shortest)
+        return -(-self.inputs // self.lanes)
 
     @property
     def interval(self) -> int:
@@ -49,8 +45,7 @@ class Folding:
     def loop_clocks(self) -> int:
         """Clocks allowed from reading a weight to reading its update. The circuit checks it."""
         tree = ((self.lanes - 1) // CASCADE).bit_length()
-        dot = min(self.lanes, CASCADE) + tree + self.input_folds
-        return 27 + dot + RESIDUAL_SKEW * self.neurons
+        return 27 + min(self.lanes, CASCADE) + tree + self.input_folds
 
     @property
     def block(self) -> int:

@@ -9,30 +9,34 @@ from numpy.typing import ArrayLike
 from eigenlattice.golden.device import Device
 from eigenlattice.golden.eigenfilter.parameters import (
     DITHER_BITS,
-    LEVELS,
+    LOWEST_LEVEL,
     MEAN_GUARD_BITS,
+    MEAN_LAG,
     METER_FRACTION,
     OUTPUT_BITS,
+    RESIDUAL,
     SAMPLE,
+    SCHEDULE,
+    SNAPSHOT_BANK,
     STEP_FRACTION,
     WEIGHT,
     EigenfilterParameters,
 )
 from eigenlattice.golden.formats import Codes, Flags
-from eigenlattice.golden.rate import DITHER_SEED, Schedule
+from eigenlattice.golden.rate import DITHER_SEED
 from eigenlattice.golden.rate_model import anneal, meter, next_dither
 
 WEIGHT_BITS = WEIGHT.bits
 WEIGHT_FRACTION = WEIGHT.fraction
 SAMPLE_SHIFT = WEIGHT.fraction - SAMPLE.fraction
-SNAPSHOT_BANK = 2
-COUNT, DITHER, POSITION, BANK, SATURATED = range(5)
+RESIDUAL_BITS = RESIDUAL.bits
+FINE_BITS = RESIDUAL.fraction - WEIGHT.fraction
+COUNT, DITHER, POSITION, BANK, WARM, SATURATED = range(6)
 
 
 class Constants(NamedTuple):
     output_fraction: int
     step_shift: int
-    lowest_level: int
     block: int
     saturates_each_sample: bool
 
@@ -65,58 +69,59 @@ def _publish(accumulators: Codes, bank: Codes) -> None:
 
 
 @njit(cache=True)
-def _stream(
-    samples: Codes, learn: bool, track: bool, state: State, fixed: Constants, schedule: Schedule
-) -> Codes:
+def _stream(samples: Codes, learn: bool, track: bool, state: State, fixed: Constants) -> Codes:
     accumulators, banks, overflows, energies, levels, scalars = state
-    count, dither, position, bank, clipped = scalars
+    count, dither, position, bank, warm, clipped = scalars
     components, inputs = overflows.shape
     fraction = fixed.output_fraction
+    surplus = fraction - FINE_BITS
+    half = 1 << (surplus - 1)
     outputs = np.empty((len(samples), components), np.int64)
-    centred = np.empty(inputs, np.int64)
-    residual = np.empty(inputs, np.int64)
+    residuals = np.empty((components + 1, inputs), np.int64)
     accumulator_bits = WEIGHT_BITS + STEP_FRACTION if fixed.saturates_each_sample else 48
 
     for t in range(len(samples)):
         for j in range(inputs):
-            centred[j] = (samples[t, j] << SAMPLE_SHIFT) - banks[bank, components, j]
+            centred = (samples[t, j] << SAMPLE_SHIFT) - banks[bank, components, j]
+            limited = _limit(centred, WEIGHT_BITS)
+            residuals[0, j] = limited << FINE_BITS
+            clipped |= limited ^ centred
         for i in range(components):
             total = 0
             for j in range(inputs):
-                total += banks[bank, i, j] * centred[j]
-            total >>= 2 * WEIGHT_FRACTION - fraction
-            outputs[t, i] = _limit(total, OUTPUT_BITS)
-            clipped |= outputs[t, i] ^ total
+                total += banks[bank, i, j] * residuals[i, j]
+            total >>= 2 * WEIGHT_FRACTION + FINE_BITS - fraction
+            y = outputs[t, i] = _limit(total, OUTPUT_BITS)
+            clipped |= y ^ total
+            for j in range(inputs):
+                left = residuals[i, j] + ((~y * banks[bank, i, j] + half) >> surplus)
+                limited = residuals[i + 1, j] = _limit(left, RESIDUAL_BITS)
+                clipped |= limited ^ left
         if not learn:
             continue
 
-        window, ends, count = anneal(count, track, schedule)
+        window, ends, count = anneal(count, track, SCHEDULE)
         position += 1
         block_ends = position == fixed.block
-        mean_shift = min(window + 5, MEAN_GUARD_BITS) & ~1
+        mean_shift = MEAN_GUARD_BITS - ((window + MEAN_LAG) & ~1)
         for j in range(inputs):
-            accumulators[components, j] += centred[j] << (MEAN_GUARD_BITS - mean_shift)
-            residual[j] = (2 * centred[j] + 1) << (fraction - 1)
+            accumulators[components, j] += residuals[0, j] >> FINE_BITS << mean_shift
         for i in range(components):
             y = outputs[t, i]
             magnitude = (y ^ (y >> 63)) >> (fraction - METER_FRACTION)
-            energies[i], levels[i] = meter(
-                energies[i], levels[i], magnitude, ends, fixed.lowest_level
-            )
-            step = (y << fixed.step_shift) >> min(levels[i] - fixed.lowest_level, LEVELS - 1)
-            step = (step + (dither & ((1 << DITHER_BITS) - 1))) >> DITHER_BITS
+            energies[i], levels[i] = meter(energies[i], levels[i], magnitude, ends, LOWEST_LEVEL)
+            step = (y << fixed.step_shift) >> (levels[i] - LOWEST_LEVEL)
+            step = (step + (dither & ((1 << DITHER_BITS) - 1))) >> DITHER_BITS if warm else 0
             if block_ends:
                 for j in range(inputs):
                     if overflows[i, j]:
                         accumulators[i, j] = overflows[i, j] << (WEIGHT_FRACTION + STEP_FRACTION)
             for j in range(inputs):
-                residual[j] += ~y * banks[bank, i, j]
-                operand = _limit(residual[j] >> fraction, WEIGHT_BITS)
-                total = accumulators[i, j] + step * operand
-                limited = _limit(total, accumulator_bits)
-                accumulators[i, j] = limited
-                clipped |= (operand ^ (residual[j] >> fraction)) | (limited ^ total)
+                total = accumulators[i, j] + step * (residuals[i + 1, j] >> FINE_BITS)
+                limited = accumulators[i, j] = _limit(total, accumulator_bits)
+                clipped |= limited ^ total
         dither = next_dither(dither)
+        warm |= ends
 
         if block_ends:
             _publish(accumulators, banks[bank])
@@ -127,7 +132,7 @@ def _stream(
                     clipped |= excess
             position, bank = 0, 1 - bank
 
-    scalars[:] = count, dither, position, bank, int(clipped != 0)
+    scalars[:] = count, dither, position, bank, warm, int(clipped != 0)
     return outputs
 
 
@@ -137,11 +142,9 @@ class EigenfilterModel(Device):
     def __init__(self, parameters: EigenfilterParameters) -> None:
         self.parameters = parameters
         self._registers = parameters.registers
-        self._schedule = parameters.schedule
         self._constants = Constants(
             parameters.output.fraction,
             parameters.step_shift,
-            parameters.lowest_level,
             parameters.folding.block,
             parameters.folding.saturates_each_sample,
         )
@@ -160,7 +163,7 @@ class EigenfilterModel(Device):
             overflows=np.zeros_like(initial[:-1]),
             energies=np.zeros(components, np.int64),
             levels=np.zeros(components, np.int64),
-            scalars=np.array([0, DITHER_SEED, 0, 0, saturated], np.int64),
+            scalars=np.array([0, DITHER_SEED, 0, 0, 0, saturated], np.int64),
         )
         self.write("weights", initial[:-1])
         self.write("mean", initial[-1])
@@ -202,5 +205,4 @@ class EigenfilterModel(Device):
             bool(self._controls["track"]),
             self._state,
             self._constants,
-            self._schedule,
         )

@@ -22,7 +22,9 @@ MOST_COMPONENTS = 16
 
 SAMPLE = Format(16, 15)
 WEIGHT = Format(18, 16)
-"""Also the format of the mean and of the residual: all meet an 18-bit multiplier port."""
+"""Also the format of the mean."""
+RESIDUAL = Format(20, 18)
+"""What is left of a sample after the neurons so far. Updates use its top 18 bits."""
 OUTPUT_BITS = 24
 
 STEP_FRACTION = 17
@@ -30,12 +32,17 @@ STEP_FRACTION = 17
 DITHER_BITS = 10
 """Steps are rounded at random from this many more bits, so that tiny ones still add up."""
 MEAN_GUARD_BITS = 24
+SNAPSHOT_BANK = 2
+"""Blocks of samples use banks 0 and 1 of the weights in turn; the host reads this one."""
 METER_FRACTION = 14
 """The resolution at which an output's power is measured."""
 HEADROOM = 3
 """A window's steps go 2^-HEADROOM of the way, so that stale weights cannot make them overshoot."""
-LEVELS = 48
-"""How many different rates the shifter offers."""
+LOWEST_LEVEL = 10
+"""Keeps a step under 64, so that two blocks of them cannot wrap a 48-bit accumulator."""
+SCHEDULE = Schedule(first_window=7, last_window=21, tracking_window=7, windows_per_stage=8)
+MEAN_LAG = 4
+"""The mean's rate is 2^-(window + MEAN_LAG), with the exponent rounded down to an even one."""
 
 
 def require_size(inputs: int, components: int) -> None:
@@ -87,25 +94,9 @@ class EigenfilterParameters(Parameters):
         return Format(OUTPUT_BITS, OUTPUT_BITS - integer_bits)
 
     @property
-    def _slowdown(self) -> int:
-        """Long blocks mean staler weights, which need a lower top rate."""
-        return max(self.folding.block.bit_length() - 6, 0)
-
-    @property
-    def schedule(self) -> Schedule:
-        return Schedule(
-            first_window=5 + self._slowdown, last_window=21, tracking_window=7, windows_per_stage=10
-        )
-
-    @property
-    def lowest_level(self) -> int:
-        """Keeps a step under 64, so that two blocks of them fit a 48-bit accumulator."""
-        return 10 + 2 * self._slowdown
-
-    @property
     def step_shift(self) -> int:
-        """A step, before its dither, is (output << step_shift) >> (level - lowest_level)."""
-        rate = 2 * METER_FRACTION - 1 - HEADROOM - self.lowest_level
+        """A step, before its dither, is (output << step_shift) >> (level - LOWEST_LEVEL)."""
+        rate = 2 * METER_FRACTION - 1 - HEADROOM - LOWEST_LEVEL
         return rate + STEP_FRACTION + DITHER_BITS - self.output.fraction
 
     @property
@@ -127,7 +118,7 @@ class EigenfilterParameters(Parameters):
 
     @property
     def output_fields(self) -> tuple[Field, ...]:
-        description = "The sample less its mean, projected on each component."
+        description = "The sample's score on each component."
         return (Field("y", self.output, self.components, description),)
 
     @property
