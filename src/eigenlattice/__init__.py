@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from eigenlattice.api import Core, Session, run
     from eigenlattice.cores.eigenfilter.estimator import StreamingPCA
     from eigenlattice.files import read_table
-    from eigenlattice.runs import Result
+    from eigenlattice.results import Result
     from eigenlattice.table import Table
 
 __all__ = [
@@ -29,7 +29,7 @@ __all__ = [
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
     "Core": "api",
-    "Result": "runs",
+    "Result": "results",
     "Session": "api",
     "StreamingPCA": "cores.eigenfilter.estimator",
     "Table": "table",

@@ -20,7 +20,8 @@ from eigenlattice.golden.errors import CheckError, InputError
 from eigenlattice.golden.formats import Codes, Floats, column_formats
 from eigenlattice.golden.parameters import Parameters
 from eigenlattice.options import input_files, make_options
-from eigenlattice.runs import Result, Run
+from eigenlattice.results import Result
+from eigenlattice.runs import Run
 from eigenlattice.table import Table
 
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ class Session:
         """One output row for each row of `samples`, both at the scale of the core's ports.
 
         With several channels, a row holds one sample of each. Values beyond the input format are
-        refused, unless `clip` asks for them to be held at its limits.
+        held at its limits if the core is flat there or `clip` asks for it, and else refused.
         """
         values = _real(samples)
         lanes, channels = self._parameters.samples_per_transfer, self._parameters.stream_channels
@@ -171,7 +172,7 @@ class Session:
             limit = -field.format.lowest * field.format.step
             if not np.isfinite(peak):
                 raise InputError("samples must be finite, without NaN")
-            if peak > limit and not clip:
+            if peak > limit and not (clip or self._parameters.clips_input):
                 raise InputError(
                     f"{field.name} is {field.format} and ends at +-{limit:g}, but reaches {peak:g} "
                     "here; scale the samples, pass clip=True, or let eigenlattice.run scale them"

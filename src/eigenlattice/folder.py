@@ -38,7 +38,7 @@ def output_folder(
         try:
             staging.mkdir()
             yield staging
-            staged = [path for path in staging.rglob("*") if not path.is_dir()]
+            staged = sorted(path for path in staging.rglob("*") if not path.is_dir())
             names = [path.relative_to(staging).as_posix() for path in staged]
             _spare_inputs(folder, names, inputs)
             ledger.add(job, dict(zip(names, map(_digest, staged), strict=True)))

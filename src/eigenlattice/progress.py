@@ -15,7 +15,7 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def progress_bar(label: str, total: int, shown: bool) -> Iterator[Callable[[int], object]]:
+def progress_bar(label: str, total: int, shown: bool) -> Iterator[Callable[[int], None]]:
     """Gives a function to call with each number of new samples. A short run shows nothing."""
     from tqdm import tqdm
 
@@ -35,7 +35,7 @@ def progress_bar(label: str, total: int, shown: bool) -> Iterator[Callable[[int]
 class CountedDevice(Device):
     """Reports the progress of a device that needs no checking."""
 
-    def __init__(self, device: Device, progress: Callable[[int], object]) -> None:
+    def __init__(self, device: Device, progress: Callable[[int], None]) -> None:
         self.parameters = device.parameters
         self._device, self._progress = device, progress
 

@@ -4,70 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eigenlattice import cores
 from eigenlattice.backends import Backend, open_board, require_backend
-from eigenlattice.cores.definition import Outcome
+from eigenlattice.cores.definition import Job, Outcome
 from eigenlattice.files import read_table
 from eigenlattice.files.arrays import table_of
 from eigenlattice.files.sheet import abridged
-from eigenlattice.folder import output_folder
-from eigenlattice.golden.formats import Floats
-from eigenlattice.golden.parameters import Parameters
+from eigenlattice.golden.device import Device
 from eigenlattice.options import input_files, make_options
 from eigenlattice.progress import CountedDevice, progress_bar, say
+from eigenlattice.results import Result
 from eigenlattice.table import Table
 
 if TYPE_CHECKING:
     from eigenlattice.hw.core import Core
-    from eigenlattice.sim.checked import CheckedDevice
 
-FILES = ("output.csv", "report.json", "report.html", "manifest.json")
 _LONG_SECONDS = 60
-
-
-@dataclass(frozen=True)
-class Result:
-    """What a run found, in the units of its input."""
-
-    core: str
-    parameters: Parameters = field(repr=False)
-    outcome: Outcome = field(repr=False)
-    source: str
-    sample_rate: float | None = field(repr=False)
-    inputs: Sequence[Path] = field(repr=False)
-
-    @property
-    def output(self) -> Floats:
-        """One row for each input sample, as in output.csv."""
-        return self.outcome.output.values
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        """The name of each column of `output`."""
-        return self.outcome.output.names
-
-    @property
-    def facts(self) -> dict[str, Any]:
-        """As in report.json."""
-        return self.outcome.facts
-
-    @property
-    def warnings(self) -> list[str]:
-        return self.outcome.warnings
-
-    @property
-    def mismatches(self) -> int:
-        return int(self.facts["mismatches"])
-
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write the files of the `run` command."""
-        with output_folder(Path(folder), "run", self.inputs, FILES) as staging:
-            write_result(staging, self)
 
 
 class Run:
@@ -84,7 +40,7 @@ class Run:
         self._definition = definition = cores.load(core)
         self._options = make_options(values, definition.options, definition.run_options)
         self._path = Path(data) if isinstance(data, str | PathLike) else None
-        self.inputs = [self._path] * bool(self._path) + input_files(*self._options)
+        self.inputs = ([self._path] if self._path else []) + input_files(*self._options)
 
     def execute(
         self,
@@ -93,67 +49,65 @@ class Run:
         port: str | None = None,
         baud: int | None = None,
         waves: Path | None = None,
+        module_name: str = "",
         verbose: bool = False,
     ) -> Result:
         require_backend(on, port, waves)
         table = self._read(self._path or self._data)
+        export = None
         with ExitStack() as stack:
             board = stack.enter_context(open_board(self._core, port, baud)) if port else None
             loaded = board.parameters if board else None
             options, run_options = self._options
             job = self._definition.job(table, options, run_options, self._read, loaded)
-            bar = progress_bar(on, job.transfers, verbose)
-            if on == "model":
-                outcome = job.run(CountedDevice(job.parameters.model(), stack.enter_context(bar)))
-                facts, checked = {"mismatches": 0}, "ran on the integer model; no hardware was run"
+            if board:
+                outcome = _run_checked(job, board, on, verbose)
+                _note_board(outcome, board.facts(), table)
+            elif on == "model":
+                outcome = _run_model(job, verbose)
             else:
+                from eigenlattice.hw.export import Export
                 from eigenlattice.sim.backends import simulate
-                from eigenlattice.sim.checked import CheckedDevice
 
-                device = board
-                if not device:
-                    circuit = self._definition.circuit(job.parameters)
-                    if verbose:
-                        _warn_if_slow(on, circuit, job.transfers)
-                    device = stack.enter_context(simulate(on, circuit, waves))
-                checker = CheckedDevice(device, stack.enter_context(bar))
-                outcome = job.run(checker)
-                facts, checked = _verdict(on, checker)
-                if board:
-                    facts["board"] = board.facts()
-                    outcome.summary["board"] = _board_summary(facts["board"], table)
+                export = Export(self._definition.circuit(job.parameters), module_name)
+                if verbose:
+                    _warn_if_slow(on, export.core, job.transfers)
+                simulator = stack.enter_context(simulate(on, export, waves))
+                outcome = _run_checked(job, simulator, on, verbose)
         source = self._path.name if self._path else "an array"
-        outcome.summary = _input_summary(table) | outcome.summary | {"check": checked}
-        outcome.facts = (
-            facts
-            | {"core": self._core, "backend": on, "input": source, "rows": len(table.values)}
-            | {"columns": table.names, "left_out": table.left_out}
-            | outcome.facts
+        _note_input(outcome, table)
+        outcome.facts = {"core": self._core, "backend": on, "input": source} | outcome.facts
+        return Result(
+            self._core, job.parameters, outcome, source, table.sample_rate, self.inputs, export
         )
-        return Result(self._core, job.parameters, outcome, source, table.sample_rate, self.inputs)
 
     def _read(self, data: Any) -> Table:
-        extra = self._definition.columns(self._options[1])
+        extra = self._definition.columns(*self._options)
         reader = read_table if isinstance(data, Path) else table_of
         return reader(data, self._columns, extra)
 
 
-def write_result(folder: Path, result: Result, module_name: str = "") -> None:
-    from eigenlattice.hw.export import Export
-    from eigenlattice.report import write_report
-    from eigenlattice.sources import write_sources
-    from eigenlattice.weights import write_weights
+def _run_model(job: Job, verbose: bool) -> Outcome:
+    with progress_bar("model", job.transfers, verbose) as progress:
+        outcome = job.run(CountedDevice(job.parameters.model(), progress))
+    outcome.facts = {"mismatches": 0, "compared": 0} | outcome.facts
+    outcome.summary["check"] = "none: this is the integer model, which the hardware is held to"
+    return outcome
 
-    definition, outcome = cores.load(result.core), result.outcome
-    write_sources(folder, result.core, Export(definition.circuit(result.parameters), module_name))
-    if outcome.weights is not None:
-        write_weights(folder / "weights.json", result.core, outcome.weights)
-    if outcome.audio is not None and result.sample_rate:
-        from eigenlattice.files.audio import write_wav
 
-        write_wav(folder / "output.wav", outcome.audio, result.sample_rate)
-    title = f"{result.core} on {result.source}"
-    write_report(folder, title, outcome, definition.describe(result.parameters))
+def _run_checked(job: Job, device: Device, on: str, verbose: bool) -> Outcome:
+    from eigenlattice.sim.checked import CheckedDevice
+
+    with progress_bar(on, job.transfers, verbose) as progress:
+        checked = CheckedDevice(device, progress)
+        outcome = job.run(checked)
+    outcome.facts = {"mismatches": checked.mismatches, "compared": checked.compared} | outcome.facts
+    first = f"; {checked.first_mismatch}" if checked.mismatches else ""
+    outcome.summary["check"] = (
+        f"{checked.mismatches:,} mismatches between {on} and the model in {checked.compared:,} "
+        f"values{first}"
+    )
+    return outcome
 
 
 def _warn_if_slow(on: str, circuit: Core, transfers: int) -> None:
@@ -173,25 +127,22 @@ def _spoken(seconds: float) -> str:
     return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.0f} hours"
 
 
-def _verdict(on: str, checker: CheckedDevice) -> tuple[dict[str, Any], str]:
-    facts = {"mismatches": checker.mismatches, "compared": checker.compared}
-    text = (
-        f"{checker.mismatches:,} mismatches with the model in {checker.compared:,} values on {on}"
-    )
-    return facts, text + (f"; first: {checker.first_mismatch}" if checker.mismatches else "")
-
-
-def _board_summary(facts: dict[str, Any], table: Table) -> str:
+def _note_board(outcome: Outcome, facts: dict[str, Any], table: Table) -> None:
     text = (
         "{transfers:,} transfers in {cycles:,} clocks at {clock_mhz:g} MHz on {name}; "
         "{retries} retries"
     )
     if len(table.values) > facts["replay_rows"]:
         text += "; only {replay_rows:,} rows fit in block RAM, so every epoch crossed the link"
-    return text.format_map(facts)
+    outcome.facts["board"], outcome.summary["board"] = facts, text.format_map(facts)
 
 
-def _input_summary(table: Table) -> dict[str, str]:
+def _note_input(outcome: Outcome, table: Table) -> None:
+    rows = len(table.values)
     rate = f" at {table.sample_rate:g} Hz" if table.sample_rate else ""
-    summary = {"input": f"{len(table.values):,} rows{rate} of {abridged(table.names, 8)}"}
-    return summary | ({"left out": abridged(table.left_out)} if table.left_out else {})
+    summary = {"input": f"{rows:,} rows{rate} of {abridged(table.names, 8)}"}
+    if table.left_out:
+        summary["left out"] = abridged(table.left_out)
+    outcome.summary = summary | outcome.summary
+    facts = {"rows": rows, "columns": table.names, "left_out": table.left_out}
+    outcome.facts = facts | outcome.facts

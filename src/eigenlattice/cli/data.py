@@ -11,7 +11,8 @@ from eigenlattice.golden.errors import CheckError
 from eigenlattice.hw.verilog import checked_name
 from eigenlattice.progress import say
 from eigenlattice.reproduce import EXPERIMENTS
-from eigenlattice.runs import FILES, Run, write_result
+from eigenlattice.results import FILES, write_result
+from eigenlattice.runs import Run
 
 
 def run(arguments: Namespace) -> None:
@@ -24,6 +25,7 @@ def run(arguments: Namespace) -> None:
             port=arguments.port,
             baud=arguments.baud,
             waves=staging / "waves.vcd" if arguments.waves else None,
+            module_name=arguments.name,
             verbose=True,
         )
         write_result(staging, result, arguments.name)

@@ -5,6 +5,7 @@ import dataclasses
 import math
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, NoReturn, get_args, get_origin
@@ -22,7 +23,8 @@ _METAVARS = {int: "N", float: "X", Path: "FILE", str: "TEXT"}
 
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
-        super().__init__(allow_abbrev=False, **settings)
+        layout = partial(argparse.HelpFormatter, max_help_position=28)
+        super().__init__(allow_abbrev=False, formatter_class=layout, **settings)
         self._negative_number_matcher = re.compile(r"-\.?\d")  # Also -1e-3 and -0.5,0.2.
 
     def error(self, message: str) -> NoReturn:
@@ -58,6 +60,7 @@ def _typed(value: object) -> object:
 
 
 def _add_core(parser: _Parser, words: Sequence[str], *, running: bool = False) -> None:
+    parser.usage = f"%(prog)s CORE{' INPUT' * running} [options]"
     parser.add_argument("core", metavar="CORE", choices=cores.CORES, help=", ".join(cores.CORES))
     # In `-o tanh lattice`, the first name is an option's value.
     named = [(before[:1] == "-", word) for before, word in pairwise(words) if word in cores.CORES]
@@ -104,7 +107,12 @@ def _positive(kind: type) -> Any:
 
 def _add_output(parser: _Parser) -> None:
     parser.add_argument(
-        "-o", "--output", metavar="DIR", type=Path, required=True, help="folder for the results"
+        "-o",
+        "--output",
+        metavar="DIR",
+        type=Path,
+        required=True,
+        help="the results' folder (required)",
     )
 
 
