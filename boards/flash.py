@@ -1,5 +1,6 @@
 """Loads a built design onto its board with openFPGALoader."""
 
+import time
 from pathlib import Path
 
 from eigenlattice.boards.catalogue import BOARDS
@@ -11,6 +12,8 @@ from eigenlattice.golden.errors import InputError, ToolError
 LOADER = "openFPGALoader"
 LOADER_SECONDS = 600
 USUAL_CABLE = "digilent"
+SPI_BOOT_BYTES_PER_SECOND = 3e6 / 8
+"""The FPGA then reads its flash at 3 MHz, and the design runs only after that."""
 
 NO_CABLE = "no programming cable was found: plug in the board with a USB cable that carries data"
 NO_PERMISSION = (
@@ -42,14 +45,20 @@ def flash(
     arguments = [*_target(record, cable), "--write-flash" if spi else "--write-sram"]
     arguments += ["--verify"] * spi + [str(bitstream)]
     if not dry_run:
-        try:
-            tools.require(LOADER).run(*arguments, timeout=LOADER_SECONDS)
-        except ToolFailure as failure:
-            for words, explanation in EXPLANATIONS.items():
-                if words in failure.output:
-                    raise ToolError(explanation) from failure
-            raise
+        _load(arguments)
+        if spi:
+            time.sleep(bitstream.stat().st_size / SPI_BOOT_BYTES_PER_SECOND)
     return [LOADER, *arguments]
+
+
+def _load(arguments: list[str]) -> None:
+    try:
+        tools.require(LOADER).run(*arguments, timeout=LOADER_SECONDS)
+    except ToolFailure as failure:
+        for words, explanation in EXPLANATIONS.items():
+            if words in failure.output:
+                raise ToolError(explanation) from failure
+        raise
 
 
 def _target(record: BuildRecord, cable: str | None) -> list[str]:

@@ -13,8 +13,8 @@ from eigenlattice.boards.protocol import MOST_WORDS, REPLY, WORD_BYTES
 from eigenlattice.golden.errors import ToolError, require_range
 
 ATTEMPTS = 10
-FIRST_WAIT_SECONDS = 0.5
-LONGEST_WAIT_SECONDS = 4.0
+SLACK_SECONDS = 0.5
+LONGEST_SLACK_SECONDS = 4.0
 POLL_SECONDS = 0.02
 
 OPENING_ADVICE = {
@@ -32,7 +32,9 @@ class Link:
         require_range("baud", baud, *protocol.BAUD_RANGE)
         self.retries = 0
         self._port = _opened(port, baud)
-        self._wait = FIRST_WAIT_SECONDS
+        self._slack = SLACK_SECONDS
+        # Measured anew by each exchange: a simulated board is far slower than its baud rate.
+        self._seconds_per_byte = protocol.BITS_PER_BYTE / baud
         self._unfinished = b""
         # A reply left over from an earlier program must not pass for one of ours.
         self._tag = random.SystemRandom().getrandbits(16)
@@ -79,15 +81,18 @@ class Link:
             self._advance_tag()
 
     def _reply_to(self, request: bytes, reply_bytes: int) -> bytes:
-        # Escapes can double a reply.
-        wire_bits = (len(request) + 2 * reply_bytes) * protocol.BITS_PER_BYTE
-        for _ in range(ATTEMPTS):
+        size = len(request) + reply_bytes
+        for attempt in range(ATTEMPTS):
+            sent = time.monotonic()
             self._port.write(request)
-            for reply in self._messages(self._wait + wire_bits / self._port.baudrate):
+            # Twice the expected time, since escapes can double a reply.
+            for reply in self._messages(self._slack + 2 * size * self._seconds_per_byte):
                 if len(reply) == reply_bytes and REPLY.unpack_from(reply)[0] == self._tag:
+                    if not attempt:
+                        self._seconds_per_byte = (time.monotonic() - sent) / size
                     return reply
                 # A second answer to an earlier request: the board was slow, not deaf.
-                self._wait = min(2 * self._wait, LONGEST_WAIT_SECONDS)
+                self._slack = min(2 * self._slack, LONGEST_SLACK_SECONDS)
             self.retries += 1
         if self._latest is None:
             raise ToolError(
@@ -111,7 +116,7 @@ class Link:
 def _opened(name: str, baud: int) -> serial.Serial:
     try:
         port = serial.Serial(
-            name, baud, timeout=POLL_SECONDS, write_timeout=LONGEST_WAIT_SECONDS, exclusive=True
+            name, baud, timeout=POLL_SECONDS, write_timeout=LONGEST_SLACK_SECONDS, exclusive=True
         )
     except (OSError, ValueError) as error:
         unfit = f"it is no serial port that works at {baud} baud"

@@ -1,9 +1,6 @@
 """What a build needs of an Amaranth platform: its part, clock, serial pins and LEDs."""
 
-import pkgutil
-import sys
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from amaranth.build import Attrs, ResourceError
@@ -14,6 +11,7 @@ from amaranth_boards.resources import UARTResource
 from eigenlattice.boards.catalogue import BOARDS
 from eigenlattice.flow.parts import Part, find_part
 from eigenlattice.golden.errors import InputError
+from eigenlattice.golden.loading import load_object
 
 LINK_BLOCK_RAMS = 4
 """The request buffer, the identity ROM, and one each for inputs and outputs."""
@@ -78,17 +76,13 @@ def load_board(name: str) -> Board:
 def _platform(name: str) -> Any:
     if name not in BOARDS and ":" not in name:
         raise InputError(f"no board {name!r}; choose from {', '.join(BOARDS)}, or module:Class")
-    # The command's own script does not put the user's folder on the path, as `python -m` would.
-    sys.path.append(str(Path.cwd()))
-    try:
-        platform = pkgutil.resolve_name(BOARDS[name].platform if name in BOARDS else name)()
-    except Exception as error:
-        raise InputError(f"cannot load the board {name!r}: {error}") from error
-    finally:
-        sys.path.pop()
-    if not isinstance(platform, XilinxPlatform):
+    kind = load_object(BOARDS[name].platform if name in BOARDS else name)
+    if not (isinstance(kind, type) and issubclass(kind, XilinxPlatform)):
         raise InputError(f"{name} is no Xilinx platform of Amaranth's")
-    return platform
+    try:
+        return kind()
+    except (TypeError, ValueError, NameError) as error:
+        raise InputError(f"cannot use {name}: {error}") from error
 
 
 def _pads(port: Any) -> tuple[Pad, ...]:
