@@ -14,14 +14,14 @@ from eigenlattice.sim.live import IcarusDevice, VerilatorDevice
 SIMULATORS = ("icarus", "verilator", "netlist")
 
 
-def simulate(on: str, core: Core, waves: Path | None = None) -> Device:
+def simulate(on: str, design: Core | Export, waves: Path | None = None) -> Device:
     """The exported Verilog, fresh from reset. `waves` is a VCD file, written on closing."""
     if on not in SIMULATORS:
         raise InputError(f"no simulator {on!r}; choose from {', '.join(SIMULATORS)}")
-    export = Export(core)
+    export = design if isinstance(design, Export) else Export(design)
     sources = netlist_sources(export.verilog, export.name) if on == "netlist" else [export.verilog]
     device = VerilatorDevice if on == "verilator" else IcarusDevice
-    return device(core, sources, export.name, waves)
+    return device(export.core, sources, export.name, waves)
 
 
 def netlist_sources(verilog: str, top: str) -> list[str]:

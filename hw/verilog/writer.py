@@ -25,6 +25,7 @@ WAIVERS = {
     "CMPCONST": "likewise",
     "DECLFILENAME": "the file may have any name",
 }
+SLOW_IN_YOSYS = "`ifndef YOSYS  // which unrolls this slowly; block RAM starts as zeros anyway"
 WIRE_NAMES = {"+": "sum", "-": "difference", "*": "product", "m": "choice", "==": "equal"}
 
 
@@ -219,14 +220,7 @@ class _Writer:
         section = self._sections[memory.module_idx]
         words = f"{_range(memory.width)}{name} [0:{memory.depth - 1}]"
         section.declarations.append(f"{_attributes(memory)}reg {words};")
-        values = [literal(word % (1 << memory.width), memory.width) for word in memory.init]
-        if len(set(values)) == 1:
-            at = self._names.claim(name, "word")
-            section.declarations.append(f"integer {at};")
-            loop = f"for ({at} = 0; {at} < {memory.depth}; {at} = {at} + 1)"
-            section.logic.append(f"initial {loop} {name}[{at}] = {values[0]};")
-        else:
-            section.logic += (f"initial {name}[{at}] = {word};" for at, word in enumerate(values))
+        self._write_contents(memory, name)
         for clock, ports in groupby(self._netlist.write_ports.get(index, ()), lambda p: p.clk):
             body: list[str] = []
             for port in ports:
@@ -234,3 +228,19 @@ class _Writer:
                 body += self._writes(port, word)
             self._clocked(memory.module_idx, clock, body)
         return name
+
+    def _write_contents(self, memory: Any, name: str) -> None:
+        section = self._sections[memory.module_idx]
+        words = [word % (1 << memory.width) for word in memory.init]
+        while words and not words[-1]:
+            words.pop()
+        for address, word in enumerate(words):
+            section.logic.append(f"initial {name}[{address}] = {literal(word, memory.width)};")
+        if len(words) < memory.depth:
+            at = self._names.claim(name, "word")
+            section.declarations.append(f"integer {at};")
+            loop = f"initial for ({at} = {len(words)}; {at} < {memory.depth}; {at} = {at} + 1)"
+            lines = [loop, f"{INDENT}{name}[{at}] = {literal(0, memory.width)};"]
+            if memory.attributes.get("ram_style") == "block" and not words:
+                lines = [SLOW_IN_YOSYS, *lines, "`endif"]
+            section.logic += lines
