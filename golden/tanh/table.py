@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,7 @@ CODES_AT_ONCE = 1 << 14
 
 
 class TableArrays(NamedTuple):
-    """A table in the form that numba takes.
+    """A table's contents, as plain numbers and arrays.
 
     An input code becomes a position: its magnitude if the function is odd, else its distance from
     the lowest code. The top bits of the position select a range, which is cut into equal segments.
@@ -40,18 +40,6 @@ class TableArrays(NamedTuple):
     """log2 of the length of each range's segments. One segment may cover several ranges."""
     values: Codes
     slopes: Codes
-
-
-def evaluate(table: TableArrays, code: Any) -> Any:
-    """Written for an array of codes under numpy, and for one code under numba."""
-    sign = 1 - 2 * ((code < 0) & table.odd)
-    position = np.minimum(sign * code + table.bias, table.end)
-    which = position >> table.range_shift
-    shift = table.shifts[which]
-    entry = table.bases[which] + ((position - (which << table.range_shift)) >> shift)
-    offset = position & ((1 << shift) - 1)
-    line = (table.values[entry] << table.value_shift) + table.slopes[entry] * offset
-    return table.centre + sign * (line >> table.output_shift)
 
 
 def bits_for(codes: Codes) -> int:
@@ -86,7 +74,15 @@ class FunctionTable:
     arrays: TableArrays
 
     def __call__(self, codes: ArrayLike) -> Codes:
-        return evaluate(self.arrays, np.asarray(codes, dtype=np.int64))
+        table, codes = self.arrays, np.asarray(codes, dtype=np.int64)
+        sign = 1 - 2 * (codes < 0) if table.odd else 1
+        position = np.minimum(sign * codes + table.bias, table.end)
+        which = position >> table.range_shift
+        shift = table.shifts[which]
+        entry = table.bases[which] + ((position - (which << table.range_shift)) >> shift)
+        offset = position & ((1 << shift) - 1)
+        line = (table.values[entry] << table.value_shift) + table.slopes[entry] * offset
+        return table.centre + sign * (line >> table.output_shift)
 
     @property
     def interpolated(self) -> bool:
