@@ -23,11 +23,11 @@ def test_a_file_runs_through_the_verilog(tmp_path, options, bound):
     values[0] = 0, 1e9, -40
     pd.DataFrame(values, columns=list("abc")).to_csv(tmp_path / "x.csv", index=False)
     assert main(["run", "tanh", str(tmp_path / "x.csv"), *options, "-o", str(tmp_path / "o")]) == 0
-    output = pd.read_csv(tmp_path / "o/output.csv", float_precision="round_trip")
+    output = np.genfromtxt(tmp_path / "o/output.csv", delimiter=",", skip_header=1)
     report = json.loads((tmp_path / "o/report.json").read_text())
-    assert list(output) == ["tanh(a)", "tanh(b)", "tanh(c)"]
-    assert output.iloc[0].tolist() == [0, 1 - STEP, STEP - 1]
-    assert np.abs(output.to_numpy() - np.tanh(values)).max() == report["data_max_error"] <= bound
+    assert (tmp_path / "o/output.csv").read_text().startswith("tanh(a),tanh(b),tanh(c)\n")
+    assert output[0].tolist() == [0, 1 - STEP, STEP - 1]
+    assert np.abs(output - np.tanh(values)).max() == report["data_max_error"] <= bound
     assert (report["mismatches"], report["warnings"]) == (0, [])
 
 

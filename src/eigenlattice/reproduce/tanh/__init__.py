@@ -61,7 +61,7 @@ def reproduce() -> Outcome:
             Plot(
                 "Fig. 4: transfer-function error against memory",
                 f"A 10 s chirp at 11,025 Hz through the second-order neuron, with {WINDOW}-sample "
-                "windows. Solid lines have gain 2, dashed ones 16. Circles are the paper's figures. "
+                "windows. Solid lines have gain 2, dashed ones 16. Circles are the paper's. "
                 "The floor in the narrower bands is the rounding of the lattice's coefficients.",
                 partial(figures.transfer_by_size, transfers),
             ),
