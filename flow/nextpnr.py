@@ -1,0 +1,92 @@
+"""Packs a netlist with nextpnr, places it with our annealer, and routes it with nextpnr."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+from eigenlattice.flow import tools, workarounds
+from eigenlattice.flow.constraints import Pin, xdc
+from eigenlattice.flow.database import Database
+from eigenlattice.flow.delays import read_delays
+from eigenlattice.flow.graph import TimingGraph
+from eigenlattice.flow.netlist import Netlist
+from eigenlattice.flow.placement.anneal import Annealer
+from eigenlattice.flow.placement.binding import bind
+from eigenlattice.flow.placement.blocks import Packing
+from eigenlattice.flow.placement.fabric import Fabric
+from eigenlattice.flow.timing import TimedPath, slowest_paths
+
+PROGRAM = "nextpnr-himbaechel-xilinx"
+SDF, ROUTED, FASM = "design.sdf", "routed.json", "design.fasm"
+PACK_SCRIPT = """
+ctx.pack()
+for _, cell in ctx.cells:
+    if cell.bel is None and cell.type in ("BUFGCTRL", "PLLE2_ADV_PLLE2_ADV"):
+        free = (b for b in ctx.getBels() if ctx.getBelType(b) == cell.type and ctx.checkBelAvail(b))
+        ctx.bindBel(next(free), cell, STRENGTH_LOCKED)
+    if cell.bel is not None:
+        cell.setAttr("NEXTPNR_BEL", cell.bel)
+    elif cell.type == "PAD":
+        cell.setAttr("NEXTPNR_BEL", cell.attrs["BEL"])
+"""
+"""Packing places pads, and clock cells that have a dedicated route, but does not write it down."""
+
+
+@dataclass(frozen=True)
+class Routing:
+    seed: int
+    folder: Path
+    """Holds the SDF, the routed netlist and the FASM."""
+    paths: list[TimedPath]
+
+    @property
+    def fmax_mhz(self) -> float:
+        return self.paths[0].mhz
+
+
+class PackedDesign:
+    """A design that is ready to be placed and routed with any number of seeds."""
+
+    def __init__(
+        self, netlist: Netlist, pins: Mapping[str, Pin], database: Database, scratch: Path
+    ) -> None:
+        self.database, self.scratch = database, scratch
+        self.timeout = 300 + len(netlist.cells) / 20
+        netlist.write(scratch / "netlist.json")
+        (scratch / "pins.xdc").write_text(xdc(netlist, pins, database))
+        (scratch / "pack.py").write_text(PACK_SCRIPT)
+        self._nextpnr(
+            "--json netlist.json -o xdc=pins.xdc --run pack.py --write packed.json --sdf packed.sdf",
+            scratch,
+        )
+        self.packed = (scratch / "packed.json").read_bytes()
+        packed = Netlist(self.packed)
+        graph = TimingGraph(read_delays(scratch / "packed.sdf", packed, database))
+        self.annealer = Annealer(Packing(packed), graph, Fabric(database))
+
+    def route(self, seed: int, cancel: Event) -> Routing:
+        folder = self.scratch / f"seed{seed}"
+        folder.mkdir(exist_ok=True)
+        placement = self.annealer.place(seed, cancel)
+        placed = Netlist(self.packed)
+        bind(placed, self.annealer.packing, placement)
+        placed.module["settings"] = {"synth": "1"}  # or nextpnr adds I/O buffers again
+        placed.write(folder / "placed.json")
+        log = self._nextpnr(
+            f"--json placed.json --no-pack --no-place --seed {seed} --timing-allow-fail"
+            f" --freq {1e6 / placement.period:.0f} --write {ROUTED} --sdf {SDF} -o fasm={FASM} -l log",
+            folder,
+            cancel,
+        )
+        workarounds.check_router_log(log)
+        routed = Netlist((folder / ROUTED).read_bytes())
+        workarounds.audit_luts(routed)
+        delays = read_delays(folder / SDF, routed, self.database)
+        return Routing(seed, folder, slowest_paths(delays, routed))
+
+    def _nextpnr(self, options: str, folder: Path, cancel: Event | None = None) -> str:
+        device = ["--device", self.database.part.name, "--chipdb", str(self.database.chip)]
+        return tools.require(PROGRAM).run(
+            *device, *options.split(), timeout=self.timeout, cwd=folder, cancel=cancel
+        )

@@ -1,0 +1,53 @@
+"""Writes a placement into the packed netlist, in the form that nextpnr's router loads."""
+
+from eigenlattice.flow.netlist import Bit, Cell, Netlist, pins
+from eigenlattice.flow.placement.anneal import Placement
+from eigenlattice.flow.placement.blocks import LONE_FLIP_FLOP, POSITIONS, WHOLE_SITE, Packing
+
+ORIGINAL_PORT = "X_ORIG_PORT_"
+SUPPLY = "$PACKER_VCC_NET"
+
+
+def bind(netlist: Netlist, packing: Packing, placement: Placement) -> None:
+    cells = netlist.cells
+    for (cell, pin), driver in placement.drivers.items():
+        cells[cell]["connections"][pin] = cells[driver]["connections"]["Q"]
+
+    at: dict[str, Cell] = {}
+    placed = zip(packing.blocks, placement.sites, placement.slots, strict=True)
+    for block, site, slot in sorted(placed, key=lambda entry: entry[0].shape == LONE_FLIP_FLOP):
+        position = "" if block.shape == WHOLE_SITE else POSITIONS[slot % 4]
+        for name, bel in block.bels.items():
+            place = f"{site}.{position}{bel}"
+            at[f"{site}.{position}5FF" if place in at else place] = cells[name]
+
+    (supply,) = netlist.nets[SUPPLY]["bits"]
+    for place, cell in at.items():
+        cell["attributes"]["NEXTPNR_BEL"] = place
+        if place.endswith("5LUT"):
+            _share_inputs(cell, at[place.removesuffix("5LUT") + "6LUT"], supply)
+
+
+def _share_inputs(lower: Cell, upper: Cell, supply: Bit) -> None:
+    """Two LUTs in one position are the halves of one table, with the same five inputs."""
+    nets = list(dict.fromkeys(bit for lut in (lower, upper) for _, _, bit in pins(lut, "input")))
+    for lut in (lower, upper):
+        roles: dict[Bit, list[str]] = {}
+        for port, _, bit in list(pins(lut, "input")):
+            roles.setdefault(bit, []).append(_disconnect(lut, port))
+        for bit, names in roles.items():
+            _connect(lut, f"A{nets.index(bit) + 1}", "input", bit, " ".join(names))
+    _connect(upper, "A6", "input", supply, "")
+    (output,) = lower["connections"]["O6"]
+    _connect(lower, "O5", "output", output, _disconnect(lower, "O6"))
+
+
+def _disconnect(lut: Cell, port: str) -> str:
+    del lut["connections"][port], lut["port_directions"][port]
+    return lut["attributes"].pop(ORIGINAL_PORT + port)
+
+
+def _connect(lut: Cell, port: str, direction: str, bit: Bit, role: str) -> None:
+    lut["connections"][port], lut["port_directions"][port] = [bit], direction
+    if role:
+        lut["attributes"][ORIGINAL_PORT + port] = role

@@ -1,0 +1,75 @@
+"""The sites of a die, and how long a signal takes between them."""
+
+import re
+
+import numpy as np
+
+from eigenlattice.flow.database import Database
+
+SLICE, DSP, BLOCK_RAM = range(3)
+SITE_NAME = re.compile(r"(SLICE|DSP48|RAMB18)_X(\d+)Y(\d+)")
+SITE_PREFIXES = ("SLICE", "DSP48", "RAMB18")
+TILE_ROWS = 5
+"""The height of a tile with two DSPs or two block RAMs."""
+NO_SITE = -1
+
+
+class Fabric:
+    """Sites of one kind form a grid of columns and rows. `x` and `y` count switch boxes."""
+
+    def __init__(self, database: Database) -> None:
+        self.names: list[str] = []
+        rows = []
+        for tile_name, tile in database.tiles.items():
+            for site in filter(None, map(SITE_NAME.fullmatch, tile["sites"])):
+                kind, column, row = SITE_PREFIXES.index(site[1]), int(site[2]), int(site[3])
+                x, y = map(int, tile_name.rsplit("_X")[-1].split("Y"))
+                half = (column if kind == SLICE else row) % 2
+                in_tile = f"X{half}Y0" if kind == SLICE else f"X0Y{half}"
+                self.names.append(f"X{tile['grid_x']}Y{tile['grid_y']}/{site[1]}_{in_tile}")
+                rows.append((kind, column, row, x, y, half))
+        table = np.array(rows, np.int32).T.copy()
+        self.kind, self.column, self.row, self.x, self.y, self.half = table
+        self.grid = np.full((3, self.column.max() + 1, self.row.max() + 2), NO_SITE, np.int32)
+        self.grid[self.kind, self.column, self.row] = np.arange(len(rows))
+        self.nearest_column = np.array(
+            [self._nearest_columns(kind) for kind in (SLICE, DSP, BLOCK_RAM)], np.int32
+        )
+        self.wire_delays = _wire_delays(self.x.max() + 1, self.y.max() + TILE_ROWS)
+        self._pin_rows = _pin_rows(database)
+
+    def _nearest_columns(self, kind: int) -> list[int]:
+        sites = np.flatnonzero(self.kind == kind)
+        sites = sites[np.argsort(self.column[sites])]
+        return [
+            self.column[sites[abs(self.x[sites] - x).argmin()]] for x in range(self.x.max() + 1)
+        ]
+
+    def pin_rows(self, kind: int, pin: str) -> tuple[int, int]:
+        """How far above its site's `y` a pin lies, in a tile's lower site and in its upper one."""
+        if kind == SLICE:
+            return 0, 0
+        lower, upper = ("DSP_0", "DSP_1") if kind == DSP else ("BRAM_FIFO18", "BRAM_RAMB18")
+        middle = TILE_ROWS // 2
+        return (
+            self._pin_rows.get(f"{lower}_{pin}", middle),
+            self._pin_rows.get(f"{upper}_{pin}", middle),
+        )
+
+
+def _pin_rows(database: Database) -> dict[str, int]:
+    rows = {}
+    for line in database.lines("ppips_dsp_r.db") + database.lines("ppips_bram_l.db"):
+        _, *wires = line.split()[0].split(".")
+        for pin, switch_box_wire in (wires, wires[::-1]):
+            if row := re.fullmatch(
+                r".*(?:IMUX|LOGIC_OUTS_B|CTRL|BYP|FAN)\d+_(\d)", switch_box_wire
+            ):
+                rows[pin] = int(row[1])
+    return rows
+
+
+def _wire_delays(width: int, height: int) -> np.ndarray:
+    """Picoseconds by distance across and up, fitted to what nextpnr's router achieves."""
+    across, up = np.ogrid[:width, :height]
+    return (300 + 60 * across + 40 * up + 100 * np.sqrt(across + up)).astype(np.float32)

@@ -1,0 +1,320 @@
+"""The annealer's inner loop, compiled with numba."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from eigenlattice.flow.placement.blocks import LOGIC, NO_CONTROL_SET, WHOLE_SITE
+from eigenlattice.flow.placement.fabric import NO_SITE, SLICE, TILE_ROWS
+
+# A site's slots: four for logic, four for lone flip-flops, and one for a whole-site block.
+SLOTS, FIRST_LONE_SLOT, SITE_SLOT = 9, 4, 8
+EMPTY = -1
+# The columns of Layout.places and of Wiring.links.
+X, Y, HALF, SITE, SLOT = range(5)
+SOURCE, SINK, SOURCE_ROW, SINK_ROW = 0, 1, 2, 4
+
+LONGEST_SWAP = 256
+AIMED_SHARE = 0.5
+SLICE_SWAP_SHARE = 0.05
+
+
+class Sites(NamedTuple):
+    kind: np.ndarray
+    column: np.ndarray
+    row: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+    half: np.ndarray
+    grid: np.ndarray
+    nearest_column: np.ndarray
+
+
+class Layout(NamedTuple):
+    """The fields of each block, where it is, and what each site holds."""
+
+    shape: np.ndarray
+    control_set: np.ndarray
+    continues_chain: np.ndarray
+    barred_positions: np.ndarray
+    places: np.ndarray
+    contents: np.ndarray
+
+
+class Wiring(NamedTuple):
+    """A link joins two blocks. Block b's are `touching[first[b]:first[b + 1]]`."""
+
+    links: np.ndarray
+    weights: np.ndarray
+    first: np.ndarray
+    touching: np.ndarray
+    wire_delays: np.ndarray
+
+
+compiled = njit(cache=True, nogil=True)
+# Without reference counts on their arrays, these run several times faster.
+inner = njit(cache=True, nogil=True, _nrt=False, fastmath=True, error_model="numpy")
+inlined = njit(inline="always")
+
+
+@inlined
+def _random(state: np.ndarray) -> float:
+    """Uniform in [0, 1), from a 64-bit linear congruential generator."""
+    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return np.int64(state[0] >> np.uint64(33)) / 2.0**31
+
+
+@inlined
+def _delay(links: np.ndarray, link: int, places: np.ndarray, wire_delays: np.ndarray) -> float:
+    source, sink = links[link, SOURCE], links[link, SINK]
+    up = places[source, Y] + links[link, SOURCE_ROW + places[source, HALF]]
+    up -= places[sink, Y] + links[link, SINK_ROW + places[sink, HALF]]
+    return wire_delays[abs(places[source, X] - places[sink, X]), abs(up)]
+
+
+@inner
+def measure_links(wiring: Wiring, places: np.ndarray, delays: np.ndarray) -> None:
+    for link in range(len(delays)):
+        delays[link] = _delay(wiring.links, link, places, wiring.wire_delays)
+
+
+@inlined
+def _point(places: np.ndarray, block: int, sites: Sites, site: int) -> None:
+    places[block, X] = sites.x[site]
+    places[block, Y] = sites.y[site]
+    places[block, HALF] = sites.half[site]
+
+
+@inlined
+def _settle(layout: Layout, block: int, site: int, slot: int) -> None:
+    layout.contents[site, slot] = block
+    layout.places[block, SITE] = site
+    layout.places[block, SLOT] = slot
+
+
+@inner
+def _admits(layout: Layout, site: int, slot: int, block: int) -> bool:
+    """Whether a slice can take the block in place of what is now in the slot."""
+    carry = layout.contents[site, SITE_SLOT]
+    if carry != EMPTY and (
+        slot < FIRST_LONE_SLOT or layout.barred_positions[carry] >> (slot - FIRST_LONE_SLOT) & 1
+    ):
+        return False
+    wanted = layout.control_set[block]
+    if wanted != NO_CONTROL_SET:
+        for other_slot in range(SLOTS):
+            other = layout.contents[site, other_slot]
+            if other_slot != slot and other != EMPTY:
+                present = layout.control_set[other]
+                if present != NO_CONTROL_SET:
+                    return present == wanted
+    return True
+
+
+@inlined
+def _is_linked(layout: Layout, site: int) -> bool:
+    """Whether the site's block is chained to the one below it."""
+    block = EMPTY if site == NO_SITE else layout.contents[site, SITE_SLOT]
+    return block != EMPTY and layout.continues_chain[block] != 0
+
+
+@inner
+def fill(layout: Layout, sites: Sites, blocks: np.ndarray, order: np.ndarray) -> int:
+    """Put slot-sized blocks in the first sites of `order` that admit them; how many went in."""
+    at, control_set = 0, NO_CONTROL_SET
+    for done, block in enumerate(blocks):
+        if (
+            layout.control_set[block] != control_set
+            or layout.shape[block] != layout.shape[blocks[done - 1]]
+        ):
+            at, control_set = 0, layout.control_set[block]
+        first_slot = 0 if layout.shape[block] == LOGIC else FIRST_LONE_SLOT
+        while True:
+            if at == 4 * len(order):
+                return done
+            site, slot = order[at // 4], first_slot + at % 4
+            at += 1
+            if layout.contents[site, slot] == EMPTY and _admits(layout, site, slot, block):
+                break
+        _settle(layout, block, site, slot)
+        _point(layout.places, block, sites, site)
+    return len(blocks)
+
+
+@inner
+def _pick_site(
+    layout: Layout, sites: Sites, wiring: Wiring, block: int, reach: float, state: np.ndarray
+) -> int:
+    """A site near the block, or near the weighted centre of what it is linked to."""
+    places, links = layout.places, wiring.links
+    kind = sites.kind[places[block, SITE]]
+    x, y = float(places[block, X]), float(places[block, Y])
+    if _random(state) < AIMED_SHARE:
+        total = 1e-6
+        x, y = x * total, y * total
+        for link in wiring.touching[wiring.first[block] : wiring.first[block + 1]]:
+            other = links[link, SOURCE] + links[link, SINK] - block
+            pull = wiring.weights[link] * _random(state)
+            x, y = x + pull * places[other, X], y + pull * places[other, Y]
+            total += pull
+        x, y = x / total, y / total
+    if kind != SLICE:
+        reach = reach + TILE_ROWS * (1 + 4 * _random(state) ** 4)
+    x += reach * (2 * _random(state) - 1) + 0.5
+    y += reach * (2 * _random(state) - 1) + 0.5
+    column = sites.nearest_column[kind, min(max(int(x), 0), sites.nearest_column.shape[1] - 1)]
+    if kind == SLICE:
+        column += _random(state) < 0.5
+    else:
+        y = y * 2 / TILE_ROWS
+    return sites.grid[kind, column, min(max(int(y), 0), sites.grid.shape[2] - 2)]
+
+
+@inner
+def _plan_column_swap(
+    layout: Layout, sites: Sites, site: int, target: int, plan: np.ndarray
+) -> int:
+    """List the (from, to) sites that take a site's contents to the target and cut no chain."""
+    here = sites.grid[sites.kind[site], sites.column[site]]
+    there = sites.grid[sites.kind[site], sites.column[target]]
+    low = high = sites.row[site]
+    shift = sites.row[target] - low
+    while _is_linked(layout, here[low]):
+        low -= 1
+    while _is_linked(layout, here[high + 1]):
+        high += 1
+    height = high - low + 1
+    slides = sites.column[site] == sites.column[target] and abs(shift) <= height
+    while True:
+        if low + shift < 0 or high + shift + 1 >= len(there) or min(low, shift + low) < 0:
+            return 0
+        cut_below = _is_linked(layout, there[low + shift])
+        cut_above = _is_linked(layout, there[high + shift + 1])
+        if slides:
+            if not (cut_above if shift > 0 else cut_below):
+                break
+            shift += 1 if shift > 0 else -1
+        elif cut_below or _is_linked(layout, here[low]):
+            low -= 1
+        elif high + 1 >= len(here):
+            return 0
+        elif cut_above or _is_linked(layout, here[high + 1]):
+            high += 1
+        else:
+            break
+    height = high - low + 1
+    displaced = abs(shift) if slides else height
+    overlaps = not slides and sites.column[site] == sites.column[target] and abs(shift) < height
+    if overlaps or height + displaced > LONGEST_SWAP:
+        return 0
+    for step in range(height):
+        plan[step, 0], plan[step, 1] = here[low + step], there[low + step + shift]
+    # A chain that slides along its column passes what is in its way to its other end.
+    leaves = high + 1 if slides and shift > 0 else low + shift
+    lands = high + 1 + shift if slides and shift < 0 else low
+    for step in range(displaced):
+        plan[height + step, 0], plan[height + step, 1] = there[leaves + step], here[lands + step]
+    for step in range(height + displaced):
+        if plan[step, 0] == NO_SITE:
+            return 0
+    return height + displaced
+
+
+@inner
+def _cost(
+    layout: Layout, wiring: Wiring, moved: np.ndarray, count: int, is_moving: np.ndarray
+) -> float:
+    links, total = wiring.links, 0.0
+    for index in range(count):
+        block = moved[index, 0]
+        for at in range(wiring.first[block], wiring.first[block + 1]):
+            link = wiring.touching[at]
+            if links[link, SOURCE] == block or not is_moving[links[link, SOURCE]]:
+                total += wiring.weights[link] * _delay(
+                    links, link, layout.places, wiring.wire_delays
+                )
+    return total
+
+
+@inner
+def _sweep(
+    layout: Layout,
+    sites: Sites,
+    wiring: Wiring,
+    candidates: np.ndarray,
+    tries: int,
+    temperature: float,
+    reach: float,
+    state: np.ndarray,
+    plan: np.ndarray,
+    moved: np.ndarray,
+    is_moving: np.ndarray,
+) -> float:
+    places, contents = layout.places, layout.contents
+    judged, accepted = 1, 0
+    for _ in range(tries):
+        block = candidates[int(_random(state) * len(candidates))]
+        site, slot = places[block, SITE], places[block, SLOT]
+        target = _pick_site(layout, sites, wiring, block, reach, state)
+        if target == NO_SITE or target == site:  # noqa: SIM109 (numba is quicker without a tuple)
+            continue
+        count = 0
+        if layout.shape[block] == WHOLE_SITE or _random(state) < SLICE_SWAP_SHARE:
+            for step in range(_plan_column_swap(layout, sites, site, target, plan)):
+                for held in range(SLOTS):
+                    if contents[plan[step, 0], held] != EMPTY:
+                        moved[count, 0] = contents[plan[step, 0], held]
+                        moved[count, 1], moved[count, 2] = plan[step, 1], held
+                        count += 1
+        else:
+            target_slot = slot - slot % 4 + int(4 * _random(state))
+            other = contents[target, target_slot]
+            if _admits(layout, target, target_slot, block) and (
+                other == EMPTY or _admits(layout, site, slot, other)
+            ):
+                moved[0, 0], moved[0, 1], moved[0, 2] = block, target, target_slot
+                moved[1, 0], moved[1, 1], moved[1, 2] = other, site, slot
+                count = 1 if other == EMPTY else 2
+        if count == 0:
+            continue
+
+        for index in range(count):
+            is_moving[moved[index, 0]] = True
+        before = _cost(layout, wiring, moved, count, is_moving)
+        for index in range(count):
+            _point(places, moved[index, 0], sites, moved[index, 1])
+        rise = _cost(layout, wiring, moved, count, is_moving) - before
+        accept = rise <= 0 or rise < -temperature * np.log(_random(state) + 1e-12)
+        for index in range(count):
+            block = moved[index, 0]
+            is_moving[block] = False
+            if accept:
+                contents[places[block, SITE], places[block, SLOT]] = EMPTY
+            else:
+                _point(places, block, sites, places[block, SITE])
+        if accept:
+            for index in range(count):
+                _settle(layout, moved[index, 0], moved[index, 1], moved[index, 2])
+        judged += 1
+        accepted += accept
+    return accepted / judged
+
+
+def sweep(
+    layout: Layout,
+    sites: Sites,
+    wiring: Wiring,
+    candidates: np.ndarray,
+    tries: int,
+    temperature: float,
+    reach: float,
+    state: np.ndarray,
+) -> float:
+    """Try moves of blocks drawn from `candidates`, and return the share that were accepted."""
+    plan = np.empty((LONGEST_SWAP, 2), np.int32)
+    moved = np.empty((LONGEST_SWAP * SLOTS, 3), np.int32)
+    is_moving = np.zeros(len(layout.shape), np.bool_)
+    return _sweep(
+        layout, sites, wiring, candidates, tries, temperature, reach, state, plan, moved, is_moving
+    )

@@ -1,0 +1,129 @@
+"""Faults of the open tools that would give wrong hardware without an error, and the way round each.
+
+Each function stands alone and has its own test, so it can go when its fault is mended upstream.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+
+from eigenlattice.flow.database import Database
+from eigenlattice.flow.netlist import FLIP_FLOPS, Cell, Netlist, is_net, setting
+from eigenlattice.golden.errors import InputError, ToolError
+
+SAFE_PRIMITIVES = {
+    *(f"LUT{inputs}" for inputs in range(1, 7)),
+    *FLIP_FLOPS,
+    *("INV", "CARRY4", "DSP48E1", "RAMB18E1"),
+    *("IBUF", "IBUFDS", "OBUF", "BUFG", "PLLE2_ADV", "PLLE2_BASE", "PS7"),
+}
+"""Among those left out: a RAMB36E1 can lose every ninth bit, distributed RAM and shift-register
+LUTs lose their initial contents, and an MMCM never locks."""
+WIDEST_BLOCK_RAM_PORT = 18
+PLL_MULTIPLIER = 8
+DSP_REGISTERS = (
+    *("AREG", "ACASCREG", "BREG", "BCASCREG", "CREG", "DREG", "ADREG", "MREG", "PREG"),
+    *("ALUMODEREG", "CARRYINREG", "CARRYINSELREG", "INMODEREG", "OPMODEREG"),
+)
+DSP_TIED_PINS = (*(("INMODE", i) for i in range(5)), ("ALUMODE", 2), ("ALUMODE", 3), ("OPMODE", 6))
+
+
+class BadRouting(ToolError):
+    """What one seed produced cannot be trusted; another seed may do."""
+
+
+def check_safe(netlist: Netlist) -> None:
+    """Refuse a primitive or a mode that the tools are not known to get right."""
+    for cell in netlist.cells.values():
+        if cell["type"] not in SAFE_PRIMITIVES:
+            raise InputError(f"the open tools cannot be trusted with a {cell['type']}")
+        for mode in _unsafe_modes(cell):
+            raise InputError(f"the open tools cannot be trusted with a {cell['type']} {mode}")
+    if len(clocks := netlist.clocks()) != 1:
+        raise InputError(f"a design must have one clock to be timed, and this has {len(clocks)}")
+
+
+def _unsafe_modes(cell: Cell) -> Iterator[str]:
+    connections = cell["connections"]
+    if cell["type"] == "DSP48E1":
+        # nextpnr writes wrong bits for SIMD and patterns, and takes an absent register as 0.
+        if setting(cell, "USE_SIMD", "ONE48") != "ONE48":
+            yield "in SIMD mode"
+        if setting(cell, "USE_PATTERN_DETECT", "NO_PATDET") != "NO_PATDET":
+            yield "that detects patterns"
+        yield from (f"without {name}" for name in DSP_REGISTERS if name not in cell["parameters"])
+        for bus, index in DSP_TIED_PINS:
+            if bus not in connections or is_net(connections[bus][index]):
+                yield f"whose {bus}[{index}] is not constant"
+    elif cell["type"] == "RAMB18E1":
+        # The output register gets no clock, INIT and SRVAL become 0, and the upper half of a
+        # 36-bit port is timed against no clock.
+        for side, reset in (("A", "RSTRAMARSTRAM"), ("B", "RSTRAMB")):
+            if setting(cell, f"DO{side}_REG"):
+                yield "with an output register"
+            if setting(cell, f"INIT_{side}") or connections.get(reset, ["0"]) != ["0"]:
+                yield "whose output has a reset or an initial value"
+            widths = (int(setting(cell, f"{use}_WIDTH_{side}")) for use in ("READ", "WRITE"))
+            if max(widths) > WIDEST_BLOCK_RAM_PORT:
+                yield f"wider than {WIDEST_BLOCK_RAM_PORT} bits"
+    elif cell["type"].startswith("PLLE2"):
+        # nextpnr has the loop filter of one multiplier only, and takes an absent phase as 1 degree.
+        if setting(cell, "CLKFBOUT_MULT") != PLL_MULTIPLIER:
+            yield f"that does not multiply by {PLL_MULTIPLIER}"
+        for output in filter(re.compile(r"CLK(FB)?OUT\d?").fullmatch, connections):
+            if connections[output] and float(setting(cell, f"{output}_PHASE", 1)):
+                yield f"whose {output}_PHASE is not 0"
+
+
+def add_processor(netlist: Netlist, database: Database) -> None:
+    """A Zynq's ARM side can hang unless the fabric holds its inputs low, through a PS7 cell."""
+    if database.part.family != "zynq7":
+        return
+    present = list(netlist.of_type("PS7").values())
+    processor = present[0] if present else netlist.add_cell("PS7", {}, {})
+    for name, port in json.loads((database.folder / "ps7_ports.json").read_bytes()).items():
+        from_fabric = port["class"] == "normal" and port["direction"] == "input"
+        if from_fabric and not processor["connections"].get(name):
+            processor["connections"][name] = ["0"] * port["width"]
+            processor["port_directions"][name] = "input"
+
+
+def check_router_log(log: str) -> None:
+    """nextpnr only warns of a missing route or of a hold violation, and still writes its files."""
+    if fault := re.search(r"Failed to find a route.*|Hold/min time violation.*", log):
+        raise BadRouting(fault[0])
+
+
+def audit_luts(routed: Netlist) -> None:
+    """nextpnr writes a wrong table for a LUT whose pins the router has merged or moved to A6."""
+    for name, cell in routed.cells.items():
+        if cell["type"] == "SLICE_LUTX":
+            attributes = cell["attributes"]
+            roles = (role for key, role in attributes.items() if key.startswith("X_ORIG_PORT_A"))
+            garbled = not all(re.fullmatch(r"I\d( I\d)*", role) for role in roles)
+            in_lower_half = attributes["NEXTPNR_BEL"].endswith("5LUT")
+            if garbled or (in_lower_half and "X_ORIG_PORT_A6" in attributes):
+                raise BadRouting(f"nextpnr would write a wrong table for the LUT {name}")
+
+
+def fix_dsps(fasm: str, netlist: Netlist, routed: Netlist, database: Database) -> str:
+    """Add the DSP48E1 bits that nextpnr leaves out, as Vivado writes them.
+
+    A constant on some mode pins must come from the tile's own tie-off, with the pin's inverter off.
+    The cascade bits are active low, and so must be set in all but one configuration.
+    """
+    tile_at = {f"X{t['grid_x']}Y{t['grid_y']}": name for name, t in database.tiles.items()}
+    pins = "|".join(f"{bus}{index}" for bus, index in DSP_TIED_PINS)
+    fixed = re.sub(rf"^(DSP_\w+\.DSP_[01]_({pins})\..*|.*\.Z[AB]REG_2_.*)\n", "", fasm, flags=re.M)
+    lines = ["", "# DSP48E1 tie-offs and cascade registers"]
+    for name, dsp in netlist.of_type("DSP48E1").items():
+        place, site = routed.cells[name]["attributes"]["NEXTPNR_BEL"].split("/")
+        tile, half = tile_at[place], "DSP_" + site.split(".")[0][-1]
+        for bus, index in DSP_TIED_PINS:
+            level = "VCC" if dsp["connections"][bus][index] == "1" else "GND"
+            lines.append(f"{tile}.DSP48.{half}.ZIS_{bus}_INVERTED[{index}]")
+            lines.append(f"{tile}.{half}_{bus}{index}.DSP_{level}_{tile[4]}")
+        for side in "AB":
+            if (setting(dsp, f"{side}REG"), setting(dsp, f"{side}CASCREG")) != (2, 1):
+                lines.append(f"{tile}.DSP48.{half}.Z{side}REG_2_{side}CASCREG_1")
+    return fixed + "\n".join(lines) + "\n"
