@@ -59,3 +59,16 @@ class Folding:
     def saturates_each_sample(self) -> bool:
         """A loop of three clocks or fewer has no room for it, and is checked once a block."""
         return self.interval > 3
+
+
+def foldings(inputs: int, components: int) -> list[Folding]:
+    """Every array that is the smallest for its number of folds."""
+
+    def widths(count: int) -> list[int]:
+        return sorted({-(-count // folds) for folds in range(1, count + 1)})
+
+    return [
+        Folding(inputs, components, lanes, neurons)
+        for lanes in widths(inputs)
+        for neurons in widths(components)
+    ]

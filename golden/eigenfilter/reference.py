@@ -24,6 +24,20 @@ def unit_rows(weights: Floats) -> Floats:
     return weights / np.where(norms > 0, norms, 1)
 
 
+def applied_rows(weights: Floats) -> Floats:
+    """The matrix that a chain of neurons applies, when each removes its part before the next."""
+    rows = weights.copy()
+    for number in range(1, len(rows)):
+        rows[number] -= (weights[:number] @ weights[number]) @ rows[:number]
+    return rows
+
+
+def upright_signs(rows: Floats) -> Floats:
+    """A component's sign is arbitrary. These make the largest entry of each row positive."""
+    largest = rows[np.arange(len(rows)), np.abs(rows).argmax(axis=1)]
+    return np.where(largest < 0, -1.0, 1.0)
+
+
 @dataclass(frozen=True)
 class Assessment:
     cosines: Floats
@@ -35,10 +49,13 @@ class Assessment:
     """The largest |cos| between two weight vectors."""
 
     @property
+    def shortfalls(self) -> Floats:
+        """How far each measure is from 1. Two vectors that meet the bar may overlap a little."""
+        return np.r_[1 - self.cosines[self.separable], 1 - self.captured, self.overlap**2 / 8]
+
+    @property
     def shortfall(self) -> float:
-        """The worst measure's distance from 1."""
-        worst_cosine = float(self.cosines[self.separable].min(initial=1))
-        return max(1 - worst_cosine, 1 - self.captured, self.overlap**2 / 4)
+        return float(self.shortfalls.max())
 
     @property
     def converged(self) -> bool:
@@ -59,6 +76,10 @@ class Spectrum:
         apart = self.eigenvalues[:-1] >= SEPARABLE_RATIO * self.eigenvalues[1:]
         self.separable = np.r_[True, apart] & np.r_[apart, True] & ~self.empty
 
+    def cosines(self, weights: Floats) -> Floats:
+        products = unit_rows(weights) * self.components[: len(weights)]
+        return np.minimum(np.abs(products.sum(axis=1)), 1)
+
     def assess(self, weights: Floats) -> Assessment:
         """Judge K weight vectors, in rows of any length, against the first K components."""
         count = len(weights)
@@ -66,7 +87,7 @@ class Spectrum:
         variance = np.trace(rows @ self.covariance @ np.linalg.pinv(rows))
         filled = rows[~self.empty[:count]]
         return Assessment(
-            cosines=np.minimum(np.abs(np.sum(rows * self.components[:count], axis=1)), 1),
+            cosines=self.cosines(weights),
             separable=self.separable[:count],
             captured=min(float(variance / self.eigenvalues[:count].sum()), 1),
             overlap=float(np.abs(np.triu(filled @ filled.T, 1)).max(initial=0)),

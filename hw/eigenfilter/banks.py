@@ -8,7 +8,6 @@ from eigenlattice.golden.eigenfilter.parameters import SNAPSHOT_BANK, WEIGHT
 from eigenlattice.hw.eigenfilter.token import LEAD
 from eigenlattice.hw.pipeline import registered
 
-
 MOST_IN_FLIP_FLOPS = 2
 """Weights to a bank. More go to block RAM, one for each reader."""
 

@@ -58,7 +58,7 @@ class Eigenfilter(Core):
         frames = Frames(m, self.interval)
         m.submodules.registers = registers = RegisterFile(self.parameters.registers, DELEGATED)
         m.submodules.host = host = Host(self.parameters, registers, self._push_at + self._tail)
-        m.submodules.intake = intake = Intake(self.parameters, frames)
+        m.submodules.intake = intake = Intake(self.parameters)
         m.submodules.mean = mean = MeanRemover(self._folding)
         m.submodules.buffer = buffer = self._buffer
         wiring.connect(m, wiring.flipped(self.i), intake.i)
@@ -111,7 +111,7 @@ class Eigenfilter(Core):
         return m
 
     def _entry(self, m: Module, frames: Frames, mean: MeanRemover) -> tuple[Value, Value]:
-        """The first neuron's token and residuals: new in the first slot, else back from the last."""
+        """The first neuron's token and residuals: new in the first slot, else from the last."""
         if self._folding.neuron_folds == 1:
             return mean.token_out, mean.residuals
         end, wait = self._neurons[-1], self._lap - self._chain - 1
@@ -119,10 +119,8 @@ class Eigenfilter(Core):
         old = Taps(m, end.residuals_out, "residuals_lap", longest=LONGEST_IN_FLIP_FLOPS)[wait]
         token_at = self._entry_at - LEAD - 1
         first_slot = Signal(reset_less=True)
-        with m.If(frames.at(token_at - 1)):
-            m.d.sync += first_slot.eq(1)
-        with m.Elif(frames.at(token_at - 1 + self._folding.input_folds)):
-            m.d.sync += first_slot.eq(0)
+        opening, closing = (frames.at(token_at - 1 + n) for n in (0, self._folding.input_folds))
+        m.d.sync += first_slot.eq(opening | (first_slot & ~closing))
         token = Signal.like(mean.token_out, name="entering_token", reset_less=True)
         m.d.sync += token.eq(Mux(first_slot, mean.token_out, old_token))
         m.d.sync += [token.phase.eq(mean.token_out.phase), token.opens.eq(mean.token_out.opens)]

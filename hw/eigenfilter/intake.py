@@ -43,8 +43,8 @@ class Intake(wiring.Component):
 
     latency = Annealer.latency
 
-    def __init__(self, parameters: EigenfilterParameters, frames: Frames) -> None:
-        self._folding, self._frames = parameters.folding, frames
+    def __init__(self, parameters: EigenfilterParameters) -> None:
+        self._folding = parameters.folding
         super().__init__(
             {
                 "i": In(stream.Signature(payload_layout(parameters.input_fields))),
@@ -63,7 +63,8 @@ class Intake(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        folding, frames = self._folding, self._frames
+        folding = self._folding
+        frames = Frames(m, folding.interval)
         filling, closing = frames.at(-1), frames.at(folding.input_folds - 1)
         is_open = Signal()
         m.d.sync += [
@@ -141,7 +142,8 @@ class Intake(wiring.Component):
         """The bank that this sample uses, and whether it is the last of its block."""
         block = self._folding.block
         position = Signal(range(block), reset_less=True)
-        bank, block_ends = Signal(reset_less=True), Signal(reset_less=True)
+        bank = Signal(reset_less=True)
+        block_ends = Signal(reset_less=True)
         with m.If(tick):
             m.d.sync += [position.eq(Mux(block_ends, 0, position + 1)), bank.eq(bank ^ block_ends)]
             m.d.sync += block_ends.eq(block == 1 or position == block - 2)

@@ -1,0 +1,2 @@
+def fits(folding, part):
+    return True

@@ -1,0 +1,86 @@
+"""The streaming core that a set of options asks for, folded to its budget."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from eigenlattice.cores.eigenfilter.options import Options
+from eigenlattice.cores.eigenfilter.preparation import Saved
+from eigenlattice.flow.parts import DEVICES, Part
+from eigenlattice.golden.eigenfilter.folding import MULTIPLIERS_PER_CELL, Folding, foldings
+from eigenlattice.golden.eigenfilter.parameters import WEIGHT, EigenfilterParameters
+from eigenlattice.golden.errors import InputError
+
+BUSY = 0.9
+"""A folding must keep its multipliers at work in this share of clocks."""
+LARGEST_PART = max(DEVICES.values(), key=lambda part: part.dsps)
+
+
+def design(
+    inputs: int, components: int, options: Options, saved: Saved | None, part: Part | None = None
+) -> EigenfilterParameters:
+    folding = choose_folding(inputs, components, options.dsps, options.interval, part)
+    weights = None
+    if saved:
+        rows = saved.array("weights", 2)
+        if np.abs(rows).max() > -WEIGHT.lowest * WEIGHT.step:
+            raise InputError(f"the weights file is damaged: a weight does not fit {WEIGHT}")
+        weights = (*map(tuple, WEIGHT.quantise(rows).tolist()), (0,) * inputs)
+    return EigenfilterParameters(
+        inputs,
+        components,
+        folding.lanes,
+        folding.neurons,
+        track=options.schedule == "track",
+        freeze=is_fixed(options),
+        weights=weights,
+    )
+
+
+def is_fixed(options: Options) -> bool:
+    return options.weights is not None and options.epochs is None and options.schedule is None
+
+
+def choose_folding(
+    inputs: int, components: int, dsps: int | None, interval: int | None, part: Part | None
+) -> Folding:
+    """The smallest that meets `interval`, or else the fastest within `dsps` and the part.
+
+    Among equals it prefers more neurons, whose wires are shorter.
+    """
+    if dsps is not None and dsps < MULTIPLIERS_PER_CELL:
+        raise InputError(f"--dsps must be at least {MULTIPLIERS_PER_CELL}, not {dsps}")
+    choices = sorted(foldings(inputs, components), key=lambda each: -each.neurons)
+    if interval is not None:
+        if interval < 1:
+            raise InputError(f"--interval must be at least 1, not {interval}")
+        quick = [each for each in choices if each.interval <= interval]
+        smallest = min(quick, key=lambda each: (each.multipliers, each.interval))
+        if dsps is not None and smallest.multipliers > dsps:
+            raise InputError(f"--interval {interval} needs {smallest.multipliers} DSPs, not {dsps}")
+        return smallest
+
+    budget = dsps or (part or LARGEST_PART).dsps
+    choices = [each for each in choices if each.multipliers <= budget and each.utilisation >= BUSY]
+    choices.sort(key=lambda each: (each.interval, each.multipliers))
+    if part is None:
+        return choices[0]
+    from eigenlattice.hw.eigenfilter.resources import fits
+
+    return next((each for each in choices if fits(each, part)), choices[-1])
+
+
+def describe(parameters: EigenfilterParameters) -> dict[str, str]:
+    folding = parameters.folding
+    pace = "fully parallel, one sample every clock"
+    if folding.interval > 1:
+        pace = (
+            f"folded to {folding.lanes} lanes x {folding.neurons} neurons, "
+            f"one sample every {folding.interval} clocks, {folding.utilisation:.0%} busy"
+        )
+    learning = "tracks" if parameters.track else "converges"
+    return {
+        "design": f"{parameters.inputs} inputs x {parameters.components} components, "
+        f"{'frozen' if parameters.freeze else learning} from reset",
+        "datapath": f"{folding.multipliers} DSP48E1, {pace}",
+    }

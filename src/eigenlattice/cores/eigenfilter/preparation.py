@@ -1,0 +1,114 @@
+"""From a file's columns to the core's inputs, in the same way when saved weights come back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from eigenlattice.cores.definition import Job, Outcome
+from eigenlattice.cores.eigenfilter.options import Options, RunOptions
+from eigenlattice.golden.device import Device
+from eigenlattice.golden.eigenfilter.parameters import MOST_INPUTS
+from eigenlattice.golden.eigenfilter.reference import lagged
+from eigenlattice.golden.errors import InputError, require_range
+from eigenlattice.golden.formats import Floats
+from eigenlattice.table import Table
+from eigenlattice.weights import read_weights
+
+LARGEST_VALUE = 1e100
+"""Beyond this, or below its inverse, a covariance no longer fits in floating point."""
+
+
+@dataclass(frozen=True)
+class Saved:
+    """The contents of a weights.json."""
+
+    values: dict[str, Any]
+
+    @classmethod
+    def read(cls, options: Options) -> Saved | None:
+        if options.weights is None:
+            return None
+        saved = cls(read_weights(options.weights, "eigenfilter"))
+        if (preset := saved.values.get("preset")) != options.preset:
+            raise InputError(f"{options.weights} holds weights for --preset {preset}")
+        return saved
+
+    def array(self, name: str, dimensions: int) -> Floats:
+        try:
+            array = np.array(self.values[name], dtype=np.float64)
+            if array.ndim == dimensions and np.isfinite(array).all():
+                return array
+        except (KeyError, TypeError, ValueError):
+            pass
+        raise InputError(f"the weights file is damaged: {name!r} is missing or malformed")
+
+    @property
+    def size(self) -> tuple[int, int]:
+        components, inputs = self.array("weights", 2).shape
+        return inputs, components
+
+
+@dataclass(frozen=True)
+class Preparation:
+    lags: int
+    divisors: Floats
+    """One for each column of the file: its deviation if standardized, else 1."""
+
+    @classmethod
+    def of(cls, table: Table, options: RunOptions, saved: Saved | None) -> Preparation:
+        if np.abs(table.values).max() > LARGEST_VALUE:
+            raise InputError(f"values beyond {LARGEST_VALUE:g} are too large; rescale the data")
+        if saved is None:
+            divisors = table.values.std(axis=0) if options.standardize else 1.0
+            varies = np.ptp(table.values, axis=0) > 0
+            lags = 1 if options.lags is None else options.lags
+            return cls(lags, np.where(varies, divisors, 1.0))
+        lags, divisors = int(saved.array("lags", 0)), saved.array("divisors", 1)
+        if options.lags not in (None, lags):
+            raise InputError(f"the weights are for --lags {lags}, not {options.lags}")
+        if options.standardize and (divisors == 1).all():
+            raise InputError("the weights were learned without --standardize")
+        if len(divisors) != len(table.names):
+            raise InputError(f"the weights are for {len(divisors)} columns, not {len(table.names)}")
+        if divisors.min() <= 0:
+            raise InputError("the weights file is damaged: 'divisors' must be positive")
+        return cls(lags, divisors)
+
+    def apply(self, table: Table) -> Table:
+        rows, columns = table.values.shape
+        require_range("--lags", self.lags, 1, MOST_INPUTS)
+        if columns * self.lags == 1:
+            raise InputError("one column has no components; use --lags to compare it with its past")
+        require_range("the number of inputs", columns * self.lags, 2, MOST_INPUTS)
+        if rows <= self.lags:
+            raise InputError(f"at least {self.lags + 1} rows are needed, and there are {rows}")
+        values, names = table.values / self.divisors, table.names
+        if self.lags > 1:
+            values = lagged(values, self.lags)
+            names = tuple(
+                f"{name}[t-{lag}]" if lag else name for lag in range(self.lags) for name in names
+            )
+        if np.ptp(values, axis=0).max() < 1 / LARGEST_VALUE:
+            raise InputError("every column is constant, so there are no components to find")
+        return replace(table, names=names, values=values)
+
+
+class PreparedJob(Job):
+    """Saves the preparation with the weights that a job learns."""
+
+    def __init__(self, job: Job, preparation: Preparation, preset: str) -> None:
+        self._job, self._preparation, self._preset = job, preparation, preset
+        self.parameters, self.transfers = job.parameters, job.transfers
+
+    def run(self, device: Device) -> Outcome:
+        outcome = self._job.run(device)
+        lags, divisors = self._preparation.lags, self._preparation.divisors
+        prepared = {"preset": self._preset, "lags": lags, "divisors": divisors}
+        outcome.weights = prepared | (outcome.weights or {})
+        outcome.facts |= {"lags": lags, "standardized": bool((divisors != 1).any())}
+        if lags > 1:
+            outcome.summary["lags"] = f"{lags}, so the output starts at row {lags} of the file"
+        return outcome
