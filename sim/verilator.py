@@ -11,7 +11,7 @@ from eigenlattice.sim.builds import cached_build
 BUILD_SECONDS = 3600
 VERILATOR_OPTIONS = (
     *("--cc", "--prefix", "Vtop", "--no-timing", "-O3", "--output-split", "0"),
-    *("--output-split-cfuncs", "1000", "--x-assign", "0", "--x-initial", "0"),
+    *("--output-split-cfuncs", "50000", "--x-assign", "0", "--x-initial", "0"),
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "--timescale", "1ns/1ps"),
 )
 COMPILER_OPTIONS = ("-std=gnu++17", "-O1", "-w", "-pthread", "-DVL_TIME_CONTEXT")

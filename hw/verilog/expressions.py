@@ -12,11 +12,13 @@ from amaranth.hdl import _nir
 from eigenlattice.hw.verilog.netlist import (
     LOW_BITS_FIRST,
     ONE,
+    RIGHT_SHIFTS,
     ZERO,
     Netlist,
     Nets,
     bit_of,
     cell_of,
+    constant,
     data_inputs,
     runs,
 )
@@ -25,7 +27,6 @@ DEEPEST = 8
 """Operators nested in one expression; deeper ones get a wire."""
 COMPARISONS = {"==", "!=", *(sign + order for sign in "us" for order in ("<", ">", "<=", ">="))}
 REDUCTIONS = {"b": "|", "r|": "|", "r&": "&", "r^": "^"}
-RIGHT_SHIFTS = {"u>>", "s>>"}
 UNBOUNDED = 1 << 20
 
 
@@ -58,10 +59,6 @@ def literal(value: int, width: int) -> str:
     if width <= 1:
         return f"1'b{value}"
     return f"{width}'d{value}" if value < 1 << 16 else f"{width}'h{value:x}"
-
-
-def _constant(nets: Nets) -> int:
-    return sum(net << bit for bit, net in enumerate(nets))
 
 
 def _without_extension(nets: Nets, signed: bool) -> Nets:
@@ -143,10 +140,10 @@ class Expressions:
         """An operand that Verilog extends to `nets`; if `guarded`, to any greater width too."""
         short = _without_extension(nets, signed)
         width = len(short)
-        if all(net <= ONE for net in nets):
+        if (value := constant(short)) is not None:
             if not signed or not nets:
-                return Term(literal(_constant(nets), len(nets)), max(len(nets), 1), width + 1)
-            value = _constant(short) - (short[-1] << width)
+                return Term(literal(value, len(nets)), max(len(nets), 1), width + 1)
+            value -= short[-1] << width
             digits = abs(value).bit_length() + 1
             return Term(f"{'-' * (value < 0)}{digits}'sd{abs(value)}", digits, width, value < 0)
         text, declared_signed = self._bits(short, depth)
@@ -159,9 +156,9 @@ class Expressions:
     def _bits(self, nets: Nets, depth: int) -> tuple[str, bool]:
         """Exactly these bits, and whether Verilog takes them as signed."""
         parts, signed, bare = [], False, True
-        for index, run, copies in runs(nets):
-            if index is None:
-                parts.append(literal(_constant(run), len(run)))
+        for _, run, copies in runs(nets):
+            if (value := constant(run)) is not None:
+                parts.append(literal(value, len(run)))
                 continue
             cell = self._in_place(run, depth + 1)
             if cell and nets.count(run[-1]) == copies:

@@ -18,6 +18,7 @@ Case = tuple[str, Nets]
 ZERO, ONE = _nir.Net(0), _nir.Net(1)
 LOW_BITS_FIRST = {"+", "-", "*", "&", "|", "^", "~", "m", "<<"}
 """Operators whose low bits need only the low bits of their data."""
+RIGHT_SHIFTS = {"u>>", "s>>"}
 FEWEST_TREE_CASES = 3
 
 
@@ -78,6 +79,26 @@ def data_inputs(cell: Any) -> Sequence[Nets]:
     return {"m": cell.inputs[1:], "<<": cell.inputs[:1]}.get(cell.operator, cell.inputs)
 
 
+def constant(nets: Nets) -> int | None:
+    if all(net in (ZERO, ONE) for net in nets):
+        return sum(net << bit for bit, net in enumerate(nets))
+    return None
+
+
+def _as_wiring(cell: Any) -> Nets | None:
+    """The result of an operator that a constant operand makes needless."""
+    operator, first, last = cell.operator, cell.inputs[0], cell.inputs[-1]
+    if operator == "m" and first[0] in (ZERO, ONE):
+        return cell.inputs[1] if first[0] else last
+    if operator in ("|", "+", "&"):
+        neutral = {ONE if operator == "&" else ZERO}
+        return last if set(first) == neutral else first if set(last) == neutral else None
+    if operator in ("<<", *RIGHT_SHIFTS) and (distance := constant(last)) is not None:
+        fill = (first[-1] if operator == "s>>" else ZERO,) * distance
+        return (*fill, *first)[: len(first)] if operator == "<<" else (*first, *fill)[distance:]
+    return None
+
+
 class _Emitter(_ir.NetlistEmitter):
     def emit_signal_fields(self) -> None:
         """Only waveform viewers use these, and wide structures make them slow."""
@@ -92,8 +113,8 @@ class _Nets(_nir.Netlist):
         """Amaranth repeats an expression at each use; one operator serves them all."""
         if not isinstance(cell, _nir.Operator):
             return super().add_value_cell(width, cell)
-        if cell.operator in ("|", "+") and not any(cell.inputs[0]):
-            return cell.inputs[1]
+        if (nets := _as_wiring(cell)) is not None:
+            return _nir.Value(nets)
         key = cell.operator, cell.inputs
         if key not in self._results:
             self._results[key] = super().add_value_cell(width, cell)
@@ -130,7 +151,7 @@ class Netlist:
         _Emitter(self._nets, design).emit_fragment(design.fragment, None)
         self.cells: list[Any] = self._nets.cells
         self.modules = self._nets.modules
-        self.updates: dict[int, list[Update]] = {}
+        self._updates: dict[int, list[Update]] = {}
         self._conditions: dict[int, int] = {ONE: ONE}
 
         driven = [
@@ -161,6 +182,14 @@ class Netlist:
             for cell in {run.cell for run in runs(value)}
         )
 
+    def updates(self, index: int, width: int) -> list[Update]:
+        """What steers the low `width` bits of a flip-flop, the last word last."""
+        return [
+            update._replace(value=update.value[: width - update.start])
+            for update in self._updates[index]
+            if update.value and update.start < width
+        ]
+
     def _lower(self) -> None:
         """Replace decisions by operators, except those that steer a flip-flop."""
         cells = dict(enumerate(self.cells))
@@ -186,7 +215,7 @@ class Netlist:
             if type(cell) not in lowerings or index + 1 in steering:
                 cell.resolve_nets(self._nets)
             if isinstance(cell, _nir.FlipFlop):
-                self.updates[index] = self._flip_flop_updates(index, steering.get(index))
+                self._updates[index] = self._flip_flop_updates(index, steering.get(index))
 
     def _flip_flop_updates(self, index: int, steering: Any) -> list[Update]:
         default = steering.default if steering else self.cells[index].data
@@ -302,8 +331,9 @@ class Netlist:
             for value in self._inputs(index, widths[index]):
                 for cell, nets, _ in runs(value):
                     if cell and (needed := bit_of(nets[-1]) + 1) > widths.get(cell, 0):
-                        operator = isinstance(self.cells[cell], _nir.Operator)
-                        widths[cell] = needed if operator else len(self.cells[cell].output_nets(1))
+                        source = self.cells[cell]
+                        read = isinstance(source, _nir.SyncReadPort | _nir.AsyncReadPort)
+                        widths[cell] = source.width if read else needed
                         pending.append(cell)
         return dict(sorted(widths.items()))
 
@@ -319,7 +349,7 @@ class Netlist:
                 yield from cell.inputs
             case _nir.FlipFlop() if cell.arst == ZERO and cell.clk_edge == "pos":
                 yield (cell.clk,)
-                for update in self.updates[index]:
+                for update in self.updates(index, width):
                     yield update.value
                     yield from (self.cells[chain].inputs for chain, _ in update.branches)
             case _nir.SyncReadPort() | _nir.AsyncReadPort():

@@ -126,16 +126,14 @@ class _Writer:
             name = self._claim(
                 cell, signal.name.removeprefix("signature__"), f"from_{bit}" if bit else ""
             )
-            signed = signal.shape().signed and bit == 0
+            signed = signal.shape().signed and bit == 0 and width == len(signal)
         elif isinstance(cell, _nir.Operator):
             name, signed = self._claim(cell, WIRE_NAMES.get(cell.operator, "term")), False
         else:
             name, signed = self._claim(cell, self._cells[cell.memory].name, "data"), False
         declared = f"{'signed ' * signed}{_range(width)}{name};"
         if isinstance(cell, _nir.FlipFlop):
-            line = (
-                f"{_attributes(cell)}reg {declared} initial {name} = {literal(cell.init, width)};"
-            )
+            line = f"{_attributes(cell)}reg {declared} initial {name} = {literal(cell.init % (1 << width), width)};"
         elif isinstance(cell, _nir.SyncReadPort):
             line = f"reg {declared} initial {name} = {literal(0, width)};"
         else:
@@ -151,11 +149,10 @@ class _Writer:
 
     def _write_flip_flops(self) -> None:
         processes = defaultdict(list)
-        for index in self._netlist.width:
-            if index in self._netlist.updates:
-                cell = self._cells[index]
+        for index, width in self._netlist.width.items():
+            if isinstance(cell := self._cells[index], _nir.FlipFlop):
                 self._variable(index << 16)
-                processes[cell.module_idx, cell.clk].append(self._netlist.updates[index])
+                processes[cell.module_idx, cell.clk].append(self._netlist.updates(index, width))
         for (section, clock), updates in processes.items():
             # A merge keeps each flip-flop's own order, and brings those of one branch together.
             merged = heapq.merge(*updates, key=lambda update: update.branches)
@@ -167,9 +164,8 @@ class _Writer:
                 yield from self._chain(self._cells[chains[0]].inputs, list(group), depth)
                 continue
             for _, index, start, value in group:
-                if value:
-                    target = self._variables[index].select(start, len(value))
-                    yield f"{target} <= {self._expressions.assigned(value)};"
+                target = self._variables[index].select(start, len(value))
+                yield f"{target} <= {self._expressions.assigned(value)};"
 
     def _chain(self, tests: Nets, updates: list[Update], depth: int) -> list[str]:
         arms = defaultdict(list)
