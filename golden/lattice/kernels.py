@@ -19,6 +19,7 @@ STEP_BITS = rule.STEP.bits
 REGRESSOR_SHIFT = rule.STATE_FRACTION - rule.REGRESSOR.fraction
 WEIGHT_BITS = NARROW.coefficient + rule.GUARD_BITS
 LADDER, ANGLES = 0, 1
+FRESH_PROGRESS = (0, 1)
 
 
 class Arithmetic(NamedTuple):
@@ -48,8 +49,8 @@ class Learner(NamedTuple):
     steps: Codes
     energies: Codes
     levels: Codes
-    count: Codes
-    """One number: the rounds of all channels that the schedule has seen."""
+    progress: Codes
+    """The rounds of all channels that the schedule has seen, and 1 if this one starts a window."""
 
 
 @njit(cache=True, inline="always")
@@ -144,7 +145,7 @@ def learn_samples(
     the activation at every code, the negative ones last.
     """
     sines, cosines, activation = curves
-    states, regressors, steps, energies, levels, count = learner
+    states, regressors, steps, energies, levels, progress = learner
     channels, order = len(taps), taps.shape[1] - 1
     channel = slot % channels
     coefficients = np.empty((1, 3 * order + 1), dtype=np.int64)
@@ -179,7 +180,7 @@ def learn_samples(
         else:
             delta = _held(error, DELTA_BITS)
 
-        window, ends, following = anneal(count[0], settings.track != 0, rule.SCHEDULE)
+        window, ends, following = anneal(progress[0], settings.track != 0, rule.SCHEDULE)
         guided = settings.guide and window == rule.SCHEDULE.first_window
         drive = ~(total + error if guided else total) << (rule.STATE_FRACTION - SUM_FRACTION)
         ladder_size = angle_size = _magnitude(delta) >> rule.CAUTION_SHIFT
@@ -198,13 +199,15 @@ def learn_samples(
             (LADDER, ladder_size, settings.ladder_rate),
             (ANGLES, angle_size, settings.angle_rate),
         ):
+            # A restart may come in mid-round, so the energy is dropped as a window starts.
+            energy = 0 if progress[1] else energies[channel, group]
             energies[channel, group], levels[channel, group] = meter(
-                energies[channel, group], levels[channel, group], size, ends, rule.LEVEL_FLOOR
+                energy, levels[channel, group] - ends, size, False, rule.LEVEL_FLOOR
             )
             steps[slot, group] = _step(delta, levels[channel, group], rate)
 
         slot = 0 if slot + 1 == len(steps) else slot + 1
         channel += 1
         if channel == channels:
-            channel, count[0] = 0, following
+            channel, progress[0], progress[1] = 0, following, ends
     return outputs, saturated

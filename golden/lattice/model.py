@@ -49,7 +49,7 @@ class NeuronModel(Device):
             steps=np.zeros((slots, 2), dtype=np.int64),
             energies=np.zeros((channels, 2), dtype=np.int64),
             levels=np.zeros((channels, 2), dtype=np.int64),
-            count=np.zeros(1, dtype=np.int64),
+            progress=np.array(kernels.FRESH_PROGRESS),
         )
         self._staged = parameters.initial_codes[0]
         self._values = {each.name: np.array([each.initial]) for each in self._registers}
@@ -61,7 +61,7 @@ class NeuronModel(Device):
         if register == "clear":
             self._values["saturated"][0] = 0
         elif register == "restart":
-            self._learner.count[0] = 0
+            self._learner.progress[:] = kernels.FRESH_PROGRESS
         elif register == "commit" and channel < self.parameters.channels:
             self._weights[channel] = self._staged << self._guard_bits
         elif register == "snapshot" and channel < self.parameters.channels:

@@ -1,0 +1,1 @@
+"""The circuit of the normalized lattice-ladder neuron."""
