@@ -1,29 +1,19 @@
 """Back-pressure for pipelines that never stall."""
 
-from collections.abc import Sequence
-
 from amaranth.hdl import Cat, Const, Module, Mux, Shape, ShapeLike, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
-from eigenlattice.hw.pipeline import BLOCK_RAM_WIDTH, delayed, registered
+from eigenlattice.hw.pipeline import BLOCK_RAM_WIDTH, delayed, registered, selected
 
 IN_FABRIC = {"logic_block": 1}
 """Keeps a memory out of block RAM in Yosys, and leaves other tools free to use LUT RAM."""
 HEADS = 4
 """One LUT chooses among four."""
+MOST_WITHOUT_STORE = 12
 MOST_IN_FLIP_FLOPS = 40
 """A deeper store is cheaper in block RAM, though that holds the clock to about 300 MHz."""
-
-
-def selected(index: Value, choices: Sequence[Value]) -> Value:
-    """`choices[index]`, as a tree of multiplexers."""
-    if len(choices) == 1:
-        return choices[0]
-    bit = (len(choices) - 1).bit_length() - 1
-    low, high = choices[: 1 << bit], choices[1 << bit :]
-    return Mux(index[bit], selected(index, high), selected(index, low))
 
 
 class OutputBuffer(wiring.Component):
@@ -36,7 +26,7 @@ class OutputBuffer(wiring.Component):
 
     Results pass from a store to one of four head registers in turn, and from there to the output
     register. All three count as room, no multiplexer is wider than a quarter of the store, and
-    `o.ready` enables only the output register. A few results need no store.
+    `o.ready` enables only the output register. A dozen results need no store.
     """
 
     latency: int
@@ -46,13 +36,14 @@ class OutputBuffer(wiring.Component):
         def credits(latency: int) -> int:
             return (pipeline + latency + 1) // interval + 1
 
-        if credits(2) <= HEADS + 1:
+        if credits(2) <= MOST_WITHOUT_STORE + 1:
             self.latency, self._build = 2, self._heads_alone
         elif credits(3) <= MOST_IN_FLIP_FLOPS + HEADS + 1:
             self.latency, self._build = 3, self._flip_flop_store
         else:
             self.latency, self._build = 5, self._block_ram_store
         self._credits = credits(self.latency)
+        self._heads = max(1, self._credits - 1) if self.latency == 2 else HEADS
         self._width = Shape.cast(shape).width
         super().__init__(
             {
@@ -66,8 +57,9 @@ class OutputBuffer(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        load, take = Signal(), Signal()
-        held = _any_left(m, "held", load, take, most=HEADS)
+        load = Signal()
+        take = Signal()
+        held = _thermometer(m, "held", load, take, self._heads)[0]
         m.d.comb += take.eq(held & (self.o.ready | ~self.o.valid))
         m.d.sync += self.o.valid.eq(held | (self.o.valid & ~self.o.ready))
         m.d.comb += self.o.payload.eq(self._build(m, load, take))
@@ -78,7 +70,7 @@ class OutputBuffer(wiring.Component):
 
     def _heads_alone(self, m: Module, load: Value, take: Value) -> Value:
         m.d.comb += load.eq(self.push)
-        return self._heads(m, self.payload, load, take, max(1, self._credits - 1))
+        return self._output(m, self.payload, load, take)
 
     def _flip_flop_store(self, m: Module, load: Value, take: Value) -> Value:
         depth = -(-(self._credits - HEADS - 1) // HEADS) * HEADS
@@ -111,18 +103,18 @@ class OutputBuffer(wiring.Component):
             ).read_port()
             m.d.comb += reader.addr.eq(read_at)
             words.append(reader.data)
-        return self._heads(m, registered(m, Cat(words), "fetched_word"), load, take, HEADS)
+        return self._output(m, registered(m, Cat(words), "fetched_word"), load, take)
 
     def _fetch(self, m: Module, take: Value) -> Value:
         """High when the store has a result and a head is free for it."""
         fetch = Signal()
         stored = _any_left(m, "stored", self.push, fetch, most=self._credits)
-        m.d.comb += fetch.eq(stored & _any_left(m, "free", take, fetch, most=HEADS, full=True))
+        m.d.comb += fetch.eq(stored & ~_thermometer(m, "reserved", fetch, take, HEADS)[-1])
         return fetch
 
-    @staticmethod
-    def _heads(m: Module, word: Value, load: Value, take: Value, count: int) -> Value:
-        """The output register, behind `count` heads that all load from `word`."""
+    def _output(self, m: Module, word: Value, load: Value, take: Value) -> Value:
+        """The output register, behind heads that all load from `word`."""
+        count = self._heads
         load_at = _pointer(m, "load_at", load, count)
         output = _written(m, "heads", count, IN_FABRIC, load_at, word, load).read_port()
         m.d.comb += [output.addr.eq(_pointer(m, "take_at", take, count)), output.en.eq(take)]
@@ -149,6 +141,13 @@ def _pointer(m: Module, name: str, step: Value, depth: int) -> Value:
         following = Mux(pointer == depth - 1, 0, following)
     m.d.sync += pointer.eq(Mux(step, following, pointer))
     return pointer
+
+
+def _thermometer(m: Module, name: str, up: Value, down: Value, most: int) -> Signal:
+    """A count as that many ones, which follows a late `down` within two LUTs."""
+    ones = Signal(most, name=name)
+    m.d.sync += ones.eq(Mux(up ^ down, Mux(up, Cat(1, ones), ones[1:]), ones))
+    return ones
 
 
 def _any_left(

@@ -199,6 +199,9 @@ class _Lines:
         value_shift = max(0, self._slope_bits - int(np.frexp(steepest)[1]))
         # Rounded towards zero, a line never passes the next knot.
         slopes = np.sign(rises) * ((np.abs(rises) << value_shift) >> shifts)
+        # A low bit that is always 0 would keep Yosys from putting the sum into the DSP.
+        while value_shift and not (slopes & 1).any():
+            slopes, value_shift = slopes >> 1, value_shift - 1
         half_step = 1 << (GUARD_BITS - 1)
         return knots[:-1] + half_step, slopes, value_shift
 

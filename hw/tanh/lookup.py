@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from eigenlattice.golden.formats import Codes
 from eigenlattice.golden.tanh.table import FunctionTable, bits_for
+from eigenlattice.hw.normalizer import ToPositive
 from eigenlattice.hw.pipeline import delayed, registered
 from eigenlattice.hw.streams import IN_FABRIC
 from eigenlattice.hw.tanh.rom import Rom
@@ -16,11 +17,11 @@ MULTIPLY_CLOCKS = 3
 """The DSP48E1's input, product and output registers."""
 
 
-def magnitude(m: Module, value: Value, name: str) -> Signal:
-    """|value|, unsigned, one clock later."""
-    negative = value[-1]
-    flipped = value.as_unsigned() ^ negative.replicate(len(value))
-    return registered(m, (flipped + negative)[: len(value)], name)
+def magnitude_and_sign(m: Module, value: Value, name: str) -> tuple[Value, Value]:
+    """Both one clock later."""
+    m.submodules[name] = unit = ToPositive(len(value))
+    m.d.comb += unit.value.eq(value)
+    return unit.magnitude, unit.negative
 
 
 def mirrored(value: Value, negative: Value, bits: int, centre: int = 0) -> Value:
@@ -62,7 +63,7 @@ class TableLookup(wiring.Component):
         for lane, (x, y) in enumerate(zip(self.x, self.y, strict=True)):
             name = f"lane{lane}"
             if arrays.odd:
-                position = magnitude(m, x, f"{name}_position")
+                position, negative = magnitude_and_sign(m, x, f"{name}_position")
             else:
                 position = registered(m, Cat(x[:-1], ~x[-1]), f"{name}_position")
             span = arrays.end.bit_length() - 1
@@ -86,7 +87,7 @@ class TableLookup(wiring.Component):
             else:
                 result = result.shift_right(arrays.output_shift - arrays.value_shift)
             if arrays.odd:
-                negative = delayed(m, x[-1], self.latency - 1, f"{name}_negative")
+                negative = delayed(m, negative, self.latency - 2, f"{name}_negative")
                 result = mirrored(result, negative, len(y), arrays.centre)
             output = Signal.like(y, name=f"{name}_y", reset_less=True)
             m.d.sync += output.eq(result)

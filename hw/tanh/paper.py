@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from eigenlattice.golden.tanh import paper
 from eigenlattice.hw.pipeline import delayed, registered
-from eigenlattice.hw.tanh.lookup import magnitude, mirrored
+from eigenlattice.hw.tanh.lookup import magnitude_and_sign, mirrored
 from eigenlattice.hw.tanh.rom import Rom
 
 ADDRESS_CLOCKS = 4
@@ -34,7 +34,7 @@ class PaperLookup(wiring.Component):
         waiting = ADDRESS_CLOCKS + rom.latency
         for lane, (x, y) in enumerate(zip(self.x, self.y, strict=True)):
             name = f"lane{lane}"
-            size = magnitude(m, x, f"{name}_size")
+            size, negative = magnitude_and_sign(m, x, f"{name}_size")
             if self._gain_clocks:
                 s = delayed(m, size * self._gain, self._gain_clocks, f"{name}_s")
             else:
@@ -51,7 +51,7 @@ class PaperLookup(wiring.Component):
             quarter = s[paper.PASS_SHIFT : paper.INPUT.fraction + 1]
             passed = delayed(m, quarter, waiting, f"{name}_passed")
             result = Mux(saturates, paper.OUTPUT.highest, Mux(passes, passed, rom.data[lane]))
-            negative = delayed(m, x[-1], self.latency - 1, f"{name}_negative")
+            negative = delayed(m, negative, self.latency - 2, f"{name}_negative")
             turned = mirrored(registered(m, result, f"{name}_result"), negative, len(y))
             m.d.comb += y.eq(registered(m, turned[: len(y)], f"{name}_y"))
         return m

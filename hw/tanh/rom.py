@@ -8,8 +8,8 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from eigenlattice.golden.tanh.storage import BLOCK_RAM_WORDS, WORD_BITS, RomPlan
-from eigenlattice.hw.pipeline import delayed, registered
-from eigenlattice.hw.streams import IN_FABRIC, selected
+from eigenlattice.hw.pipeline import delayed, picked, registered
+from eigenlattice.hw.streams import IN_FABRIC
 
 BANK_ADDRESS_BITS = (BLOCK_RAM_WORDS - 1).bit_length()
 CHOICE_BITS = 2
@@ -49,7 +49,9 @@ class Rom(wiring.Component):
                 self._bank(m, reads, bank, f"table_{number}_{bank}") for bank in range(plan.banks)
             ]
             for (word, lane), choices in zip(reads, zip(*banks, strict=True), strict=True):
-                chosen = self._choose(m, choices, self.address[lane], f"lane{lane}_word{word}")
+                name = f"lane{lane}_word{word}"
+                bank = delayed(m, self.address[lane][BANK_ADDRESS_BITS:], 2, f"{name}_bank")
+                chosen, _ = picked(m, choices, bank, name)
                 m.d.comb += self.data[lane][word * WORD_BITS : (word + 1) * WORD_BITS].eq(chosen)
         return m
 
@@ -75,16 +77,3 @@ class Rom(wiring.Component):
             result.attrs["keep"] = 1
             results.append(result)
         return results
-
-    @staticmethod
-    def _choose(m: Module, banks: Sequence[Value], address: Value, name: str) -> Value:
-        bank = delayed(m, address[BANK_ADDRESS_BITS:], 2, f"{name}_bank") if banks[1:] else address
-        ways = 1 << CHOICE_BITS
-        while banks[1:]:
-            name = f"{name}_chosen"
-            banks = [
-                registered(m, selected(bank[:CHOICE_BITS], banks[at : at + ways]), f"{name}{at}")
-                for at in range(0, len(banks), ways)
-            ]
-            bank = registered(m, bank[CHOICE_BITS:], f"{name}_bank")
-        return banks[0]
