@@ -148,7 +148,7 @@ class Session:
         format = self._parameters.registers[register].format
         codes = np.rint(_real(values) / format.step) if format else _real(values)
         if not (abs(codes) < 2.0**63).all() or (codes % 1).any():
-            raise InputError(f"register {register} cannot hold {values}")
+            raise InputError(f"register {register} cannot hold {values!s}")
         self._device.write(register, codes.astype(np.int64))
 
     def reset(self) -> None:

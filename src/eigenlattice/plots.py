@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -44,11 +45,21 @@ def trace(axes: Axes, y: ArrayLike, x: ArrayLike | None = None, **style: Any) ->
 
 def png(plot: Plot) -> bytes:
     from matplotlib import rc_context
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 
     image = io.BytesIO()
-    with rc_context(_STYLE):
-        figure = Figure(figsize=(8, 3.6), layout="constrained")
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The page's text has the name.
+        figure = Figure(figsize=(8, 3.6), dpi=130, layout="constrained")
         plot.draw(figure)
-        figure.savefig(image, format="png", dpi=130, pil_kwargs={"compress_level": 3})
+        # Text is never parsed as mathematics, so logarithmic axes need plain labels.
+        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+            if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
+                axis.set_major_formatter("{x:g}")
+            if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
+                axis.set_minor_formatter(LogFormatter())
+        # savefig would lay the figure out and then draw it a second time.
+        FigureCanvasAgg(figure).print_png(image, pil_kwargs={"compress_level": 3})
     return image.getvalue()

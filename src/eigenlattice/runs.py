@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from os import PathLike
+from os import PathLike, fsencode
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,7 +74,7 @@ class Run:
                     _warn_if_slow(on, export.core, job.transfers)
                 simulator = stack.enter_context(simulate(on, export, waves))
                 outcome = _run_checked(job, simulator, on, verbose)
-        source = self._path.name if self._path else "an array"
+        source = fsencode(self._path.name).decode(errors="replace") if self._path else "an array"
         _note_input(outcome, table)
         outcome.facts = {"core": self._core, "backend": on, "input": source} | outcome.facts
         return Result(

@@ -161,6 +161,14 @@ def test_what_cannot_be_read_is_refused_with_its_cause(file, content, message):
         read_table(file(content))
 
 
+def test_a_late_odd_cell_leaves_the_rest_of_a_long_column_as_it_is(file):
+    content = "a;b\n" + "1,5;2,5\n" * 300_000
+    values = read_table(file(content + "\u22121,5;2,5\n")).values
+    assert values.sum(axis=0).tolist() == [449_998.5, 750_002.5]
+    with pytest.raises(InputError, match=r"row 300001 .*'oops'"):
+        read_table(file(content + "oops;2,5\n"))
+
+
 @pytest.mark.parametrize(
     ("columns", "extra", "names"),
     [

@@ -1,7 +1,10 @@
 """The `eigenlattice` command."""
 
+import atexit
+import gc
 import signal
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -13,10 +16,18 @@ from eigenlattice.golden.errors import EigenlatticeError
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if argv is None:
+        argv = sys.argv[1:]
+        # Imports and elaboration make millions of objects and little garbage. Collecting at the
+        # usual pace, and again on exit, would take a third of a short run.
+        gc.set_threshold(1_000_000)
+        atexit.register(gc.freeze)
+        # Amaranth would add this to any error that comes between making a circuit and using it.
+        warnings.filterwarnings("ignore", ".* created but never used")
     received: list[int] = []
     try:
         with _interruptible(received):
-            arguments = parse(sys.argv[1:] if argv is None else argv)
+            arguments = parse(argv)
             module, function = arguments.handler.split(".")
             getattr(import_module(f"{__name__}.{module}"), function)(arguments)
     except BaseException as error:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from itertools import islice
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from eigenlattice.files.layout import (
 )
 from eigenlattice.files.sheet import Column, Sheet, require_width
 from eigenlattice.golden.errors import InputError
+from eigenlattice.golden.formats import Flags
 
 _SAMPLE_LINES = 400
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|average", re.I)
@@ -41,7 +43,8 @@ def read(path: Path) -> Sheet:
         raise InputError(f"{path} holds no rows of numbers")
     require_width(path, layout.width)
     text.seek(0)
-    frame = _parsed(path, text, layout)
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        frame = _parsed(path, text, layout)
     skipped = []
     if _ends_in_totals(frame):
         skipped, frame = [f"line {frame.index[-1]} (totals)"], frame.iloc[:-1]
@@ -65,7 +68,6 @@ def _parsed(path: Path, text: io.TextIOWrapper, layout: Layout) -> pd.DataFrame:
             skip_blank_lines=False,
             keep_default_na=False,
             na_values=[""],
-            low_memory=False,
         )
     except pd.errors.ParserError as error:
         if long := re.search(r"line (\d+), saw", str(error)):
@@ -75,12 +77,12 @@ def _parsed(path: Path, text: io.TextIOWrapper, layout: Layout) -> pd.DataFrame:
     filled = frame.notna().to_numpy()
     if (beyond := filled[:, layout.width :].any(axis=1)).any():
         raise _too_long(path, frame.index[int(beyond.argmax())], layout)
-    kept = filled.any(axis=1)
+    kept: Flags = np.asarray(filled.any(axis=1))
     if layout.width == 1 and not kept.all():
         # In a lone column, an empty cell is written as "" to tell it from a blank row.
         text.seek(0)
         kept |= np.array([line.strip() == '""' for line in text][-len(kept) :])
-    return frame if kept.all() else frame[kept]
+    return frame if kept.all() else frame.loc[kept]
 
 
 def _too_long(path: Path, line: int, layout: Layout) -> InputError:
@@ -95,18 +97,24 @@ def _ends_in_totals(frame: pd.DataFrame) -> bool:
 
 
 def _column(name: str, cells: pd.Series, layout: Layout) -> Column:
+    def text(row: int) -> str:
+        return "" if pd.isna(cells.iloc[row]) else str(cells.iloc[row]).strip()
+
     if cells.dtype.kind in "iuf":
         values = cells.to_numpy(np.float64)
         unusable = "empty" if np.isnan(values).all() else ""
-        return Column(name, values, unusable, text=lambda row: str(values[row]).replace("nan", ""))
-    words = cells.astype(str).fillna("")
-    sample = [cell.strip() for cell in words.iloc[:: len(words) // _SAMPLE_LINES + 1]]
+        return Column(name, values, unusable, text=text)
+    # pandas reads in pieces, and has made numbers of those in which it could.
+    sample = [str(cell).strip() for cell in cells.iloc[:: len(cells) // _SAMPLE_LINES + 1]]
     sample = [cell for cell in sample if cell and not MISSING.fullmatch(cell)]
     if 2 * sum(map(looks_numeric, sample)) < len(sample):
         return Column(name, np.zeros(1), "dates" if DATE.match(sample[0]) else "text")
     # Swapping the marks leaves a point in a file of decimal commas unreadable, as it should be.
     marks = {".": ",", ",": "."} if layout.decimal == "," else {}
     spelling = str.maketrans({"\u2212": "-", **marks})
-    plain = (cell.strip().translate(spelling) for cell in words.tolist())
-    values = np.array([float(cell) if NUMBER.fullmatch(cell) else np.nan for cell in plain])
-    return Column(name, values, text=lambda row: words.iloc[row].strip())
+
+    def number(cell: object) -> float:
+        plain = cell.strip().translate(spelling) if isinstance(cell, str) else str(cell)
+        return float(plain) if NUMBER.fullmatch(plain) else np.nan
+
+    return Column(name, np.array([number(cell) for cell in cells.tolist()]), text=text)

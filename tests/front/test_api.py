@@ -1,0 +1,92 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import eigenlattice
+from eigenlattice import CheckError, Core, InputError
+from eigenlattice.golden.tanh.parameters import TanhParameters
+
+CORES = {
+    "tanh": (lambda: Core("tanh"), ()),
+    "two lanes": (lambda: Core("tanh", method="table", lanes=2), ()),
+    "eigenfilter": (lambda: Core("eigenfilter", inputs=3, components=2), (3,)),
+    "three channels": (lambda: Core("lattice", channels=3), (3,)),
+}
+
+
+@pytest.mark.parametrize("name", CORES)
+@pytest.mark.parametrize("on", ["model", "icarus"])
+def test_pieces_equal_the_whole(name, on):
+    make, shape = CORES[name]
+    rng = np.random.default_rng(0)
+    core, samples = make(), rng.uniform(-1, 1, (201, *shape))
+    whole = core.process(samples)
+    with core.open(on) as session:
+        pieces = [session.process(piece) for piece in np.split(samples, [0, 1, 1, 64, 131])]
+        session.reset()
+        again = session.process(samples[:9])
+    assert len(whole) == 201 and whole.any()
+    assert np.array_equal(np.concatenate(pieces), whole)
+    assert np.array_equal(again, whole[:9])
+
+
+def test_tanh_gives_its_limit_but_a_filter_refuses_to_clip_unasked():
+    assert np.allclose(Core("tanh").process([-100, 0.5, 100]), [-1, np.tanh(0.5), 1], atol=4e-5)
+    core = Core("eigenfilter", inputs=2, components=1)
+    with pytest.raises(InputError, match="reaches 3"):
+        core.process([[0, 0], [0, -3]])
+    assert np.array_equal(
+        core.process([[0, 0], [0, -3]], clip=True), core.process([[0, 0], [0, -1]])
+    )
+
+
+@pytest.mark.parametrize(
+    "samples", [[0.1, 0.2], [[0, np.nan]], [[1j, 0]], [[0, 0], [0]], 0.5, "ab"]
+)
+def test_samples_of_the_wrong_shape_or_kind_are_refused(samples):
+    with pytest.raises(InputError):
+        Core("eigenfilter", inputs=2, components=1).process(samples)
+
+
+def test_registers_take_and_give_real_values():
+    with Core("eigenfilter", inputs=2, components=1).open() as session:
+        session.write("weights", [0.5, -0.25])
+        session.write("snapshot")
+        assert session.read("weights").tolist() == [0.5, -0.25]
+        for values in ([100, 0], [np.nan, 0], [0.5]):
+            with pytest.raises(InputError):
+                session.write("weights", values)
+
+
+def test_a_difference_from_the_model_raises(monkeypatch):
+    other = Core("tanh", function="sigmoid").parameters.model()
+    monkeypatch.setattr(TanhParameters, "model", lambda parameters: other)
+    with pytest.raises(CheckError):
+        Core("tanh").process([0.5], on="icarus")
+    with pytest.raises(CheckError):
+        eigenlattice.run("tanh", [0.5], on="icarus")
+
+
+def test_every_kind_of_data_gives_the_commands_result(cli, recording):
+    path, values = recording
+    assert cli("run", "eigenfilter", path, "--epochs", "3", "--on", "model", "-o", "typed")[0] == 0
+    expected = np.loadtxt("typed/output.csv", delimiter=",", skiprows=1)
+    frame, table = pd.read_csv(path), eigenlattice.read_table(path)
+    for data in (values, frame, dict(zip("abc", values.T, strict=True)), table, str(path)):
+        result = eigenlattice.run("eigenfilter", data, epochs=3)
+        assert np.array_equal(result.output, expected)
+    result.save("called")
+    for written in Path("typed").iterdir():
+        assert written.read_bytes() == Path("called", written.name).read_bytes()
+
+
+def test_a_ramp_in_an_array_is_a_signal():
+    result = eigenlattice.run("tanh", np.c_[np.arange(10), np.ones(10)])
+    assert np.allclose(result.output[:, 0], np.tanh(np.arange(10)), atol=4e-5)
+
+
+def test_the_package_exports_what_it_lists():
+    assert all(getattr(eigenlattice, name).__name__ == name for name in eigenlattice.__all__)
+    assert not hasattr(eigenlattice, "nothing")
