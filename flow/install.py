@@ -92,6 +92,7 @@ def _unpack_debian(packages: tuple[str, ...], programs: list[str], folder: Path)
         launcher.write_text(
             "#!/bin/sh\nunset PYTHONPATH\n"
             f"export PYTHONHOME={shlex.quote(str(folder / 'usr'))}\n"
+            f"export OPENFPGALOADER_SOJ_DIR={shlex.quote(str(folder / 'share/openFPGALoader'))}\n"
             f'exec {shlex.join(map(str, command))} "$@"\n'
         )
         launcher.chmod(0o755)

@@ -1,4 +1,4 @@
-"""Packs a netlist with nextpnr, places it with our annealer, and routes it with nextpnr."""
+"""Packs a netlist with nextpnr, places it with our own placer, and routes it with nextpnr."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from eigenlattice.flow.database import Database
 from eigenlattice.flow.delays import read_delays
 from eigenlattice.flow.graph import TimingGraph
 from eigenlattice.flow.netlist import Netlist
-from eigenlattice.flow.placement.anneal import Annealer
+from eigenlattice.flow.placement.placer import Placer
 from eigenlattice.flow.placement.binding import bind
 from eigenlattice.flow.placement.blocks import Packing
 from eigenlattice.flow.placement.fabric import Fabric
@@ -63,14 +63,14 @@ class PackedDesign:
         self.packed = (scratch / "packed.json").read_bytes()
         packed = Netlist(self.packed)
         graph = TimingGraph(read_delays(scratch / "packed.sdf", packed, database))
-        self.annealer = Annealer(Packing(packed), graph, Fabric(database))
+        self.placer = Placer(Packing(packed), graph, Fabric(database))
 
     def route(self, seed: int, cancel: Event) -> Routing:
         folder = self.scratch / f"seed{seed}"
         folder.mkdir(exist_ok=True)
-        placement = self.annealer.place(seed, cancel)
+        placement = self.placer.place(seed, cancel)
         placed = Netlist(self.packed)
-        bind(placed, self.annealer.packing, placement)
+        bind(placed, self.placer.packing, placement)
         placed.module["settings"] = {"synth": "1"}  # or nextpnr adds I/O buffers again
         placed.write(folder / "placed.json")
         log = self._nextpnr(

@@ -1,7 +1,7 @@
 """Writes a placement into the packed netlist, in the form that nextpnr's router loads."""
 
 from eigenlattice.flow.netlist import Bit, Cell, Netlist, pins
-from eigenlattice.flow.placement.anneal import Placement
+from eigenlattice.flow.placement.placer import Placement
 from eigenlattice.flow.placement.blocks import LONE_FLIP_FLOP, POSITIONS, WHOLE_SITE, Packing
 
 ORIGINAL_PORT = "X_ORIG_PORT_"
@@ -24,22 +24,23 @@ def bind(netlist: Netlist, packing: Packing, placement: Placement) -> None:
     (supply,) = netlist.nets[SUPPLY]["bits"]
     for place, cell in at.items():
         cell["attributes"]["NEXTPNR_BEL"] = place
-        if place.endswith("5LUT"):
-            _share_inputs(cell, at[place.removesuffix("5LUT") + "6LUT"], supply)
+        if place.endswith("6LUT"):
+            lower = at.get(place.removesuffix("6LUT") + "5LUT")
+            _assign_inputs([cell, lower] if lower else [cell])
+            if lower:
+                _connect(cell, "A6", "input", supply, "")
+                _connect(lower, "O5", "output", lower["connections"]["O6"][0], _disconnect(lower, "O6"))
 
 
-def _share_inputs(lower: Cell, upper: Cell, supply: Bit) -> None:
-    """Two LUTs in one position are the halves of one table, with the same five inputs."""
-    nets = list(dict.fromkeys(bit for lut in (lower, upper) for _, _, bit in pins(lut, "input")))
-    for lut in (lower, upper):
+def _assign_inputs(luts: list[Cell]) -> None:
+    """Give each net one pin. Two LUTs in one position are halves of a table, and share their pins."""
+    nets = list(dict.fromkeys(bit for lut in luts for _, _, bit in pins(lut, "input")))
+    for lut in luts:
         roles: dict[Bit, list[str]] = {}
         for port, _, bit in list(pins(lut, "input")):
             roles.setdefault(bit, []).append(_disconnect(lut, port))
         for bit, names in roles.items():
             _connect(lut, f"A{nets.index(bit) + 1}", "input", bit, " ".join(names))
-    _connect(upper, "A6", "input", supply, "")
-    (output,) = lower["connections"]["O6"]
-    _connect(lower, "O5", "output", output, _disconnect(lower, "O6"))
 
 
 def _disconnect(lut: Cell, port: str) -> str:

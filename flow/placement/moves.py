@@ -52,7 +52,6 @@ class Wiring(NamedTuple):
     wire_delays: np.ndarray
 
 
-compiled = njit(cache=True, nogil=True)
 # Without reference counts on their arrays, these run several times faster.
 inner = njit(cache=True, nogil=True, _nrt=False, fastmath=True, error_model="numpy")
 inlined = njit(inline="always")
@@ -74,9 +73,11 @@ def _delay(links: np.ndarray, link: int, places: np.ndarray, wire_delays: np.nda
 
 
 @inner
-def measure_links(wiring: Wiring, places: np.ndarray, delays: np.ndarray) -> None:
+def measure_links(
+    links: np.ndarray, places: np.ndarray, wire_delays: np.ndarray, delays: np.ndarray
+) -> None:
     for link in range(len(delays)):
-        delays[link] = _delay(wiring.links, link, places, wiring.wire_delays)
+        delays[link] = _delay(links, link, places, wire_delays)
 
 
 @inlined
@@ -120,26 +121,24 @@ def _is_linked(layout: Layout, site: int) -> bool:
 
 
 @inner
-def fill(layout: Layout, sites: Sites, blocks: np.ndarray, order: np.ndarray) -> int:
-    """Put slot-sized blocks in the first sites of `order` that admit them; how many went in."""
-    at, control_set = 0, NO_CONTROL_SET
-    for done, block in enumerate(blocks):
-        if (
-            layout.control_set[block] != control_set
-            or layout.shape[block] != layout.shape[blocks[done - 1]]
-        ):
-            at, control_set = 0, layout.control_set[block]
+def fill(layout: Layout, sites: Sites, blocks: np.ndarray, offsets: np.ndarray) -> bool:
+    """Give each block the first free slot at these offsets from where it is, if all find one."""
+    places = layout.places
+    for block in blocks:
         first_slot = 0 if layout.shape[block] == LOGIC else FIRST_LONE_SLOT
-        while True:
-            if at == 4 * len(order):
-                return done
-            site, slot = order[at // 4], first_slot + at % 4
-            at += 1
-            if layout.contents[site, slot] == EMPTY and _admits(layout, site, slot, block):
-                break
-        _settle(layout, block, site, slot)
-        _point(layout.places, block, sites, site)
-    return len(blocks)
+        column = sites.nearest_column[SLICE, places[block, X]]
+        for attempt in range(4 * len(offsets) + 1):
+            if attempt == 4 * len(offsets):
+                return False
+            across, up = column + offsets[attempt // 4, 0], places[block, Y] + offsets[attempt // 4, 1]
+            if 0 <= across < sites.grid.shape[1] and 0 <= up < sites.grid.shape[2]:
+                site, slot = sites.grid[SLICE, across, up], first_slot + attempt % 4
+                is_free = site != NO_SITE and layout.contents[site, slot] == EMPTY
+                if is_free and _admits(layout, site, slot, block):
+                    _settle(layout, block, site, slot)
+                    _point(places, block, sites, site)
+                    break
+    return True
 
 
 @inner

@@ -1,0 +1,76 @@
+"""Gives blocks real sites, near the rough positions that spreading found."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from eigenlattice.flow.placement import moves
+from eigenlattice.flow.placement.blocks import WHOLE_SITE
+from eigenlattice.flow.placement.fabric import NO_SITE, SLICE, Fabric
+from eigenlattice.flow.placement.moves import EMPTY, SITE_SLOT, Layout
+from eigenlattice.golden.errors import InputError
+
+
+def seat_whole_sites(
+    layout: Layout, fabric: Fabric, kind: int, blocks: np.ndarray, positions: np.ndarray
+) -> None:
+    """Chains go first, the tallest before the others; single blocks then share out the rest."""
+    chains = np.split(blocks, np.flatnonzero(layout.continues_chain[blocks] == 0))[1:]
+    # Slices are too many to share out all at once, and need no such care.
+    singles = [int(chain[0]) for chain in chains if len(chain) == 1 and kind != SLICE]
+    chains = sorted((c for c in chains if len(c) > 1 or kind == SLICE), key=len, reverse=True)
+    for without_gaps in (False, True):
+        if (taken := _seat_chains(fabric, kind, chains, positions, without_gaps)) is not None:
+            break
+    else:
+        raise InputError("the part's columns cannot hold the design's chains; take a larger part")
+    for chain, sites in zip(chains, taken, strict=True):
+        _seat(layout, fabric, chain, sites)
+    free = np.flatnonzero((fabric.kind == kind) & (layout.contents[:, SITE_SLOT] == EMPTY))
+    _, chosen = linear_sum_assignment(_remoteness(fabric, free, positions[singles]))
+    _seat(layout, fabric, np.array(singles, int), free[chosen])
+
+
+def _seat_chains(
+    fabric: Fabric, kind: int, chains: list[np.ndarray], positions: np.ndarray, without_gaps: bool
+) -> list[np.ndarray] | None:
+    grid = fabric.grid[kind]
+    # How many free sites there are from each site upwards.
+    headroom = np.zeros(grid.shape, int)
+    for row in reversed(range(grid.shape[1] - 1)):
+        headroom[:, row] = (headroom[:, row + 1] + 1) * (grid[:, row] != NO_SITE)
+    taken = []
+    for chain in chains:
+        fits = headroom >= len(chain)
+        if without_gaps:
+            fits[:, 1:] &= headroom[:, :-1] == 0
+        if not (feet := grid[fits]).size:
+            return None
+        foot = feet[_remoteness(fabric, feet, positions[chain[:1]]).argmin()]
+        column, row = fabric.column[foot], fabric.row[foot]
+        taken.append(grid[column, row : row + len(chain)])
+        headroom[column, row : row + len(chain)] = 0
+        headroom[column, :row] = np.minimum(headroom[column, :row], np.arange(row, 0, -1))
+    return taken
+
+
+def _remoteness(fabric: Fabric, sites: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    return (fabric.x[sites] - positions[:, :1]) ** 2 + (fabric.y[sites] - positions[:, 1:]) ** 2
+
+
+def _seat(layout: Layout, fabric: Fabric, blocks: np.ndarray, sites: np.ndarray) -> None:
+    layout.contents[sites, SITE_SLOT] = blocks
+    slots = np.full(len(sites), SITE_SLOT)
+    layout.places[blocks] = np.c_[fabric.x[sites], fabric.y[sites], fabric.half[sites], sites, slots]
+
+
+def seat_slots(layout: Layout, sites: moves.Sites) -> None:
+    """The blocks of one control set go together, so that they share slices; rare sets go first."""
+    blocks = np.flatnonzero(layout.shape != WHOLE_SITE)
+    sets = layout.control_set[blocks]
+    sizes = np.where(sets < 0, np.inf, np.bincount(sets + 1)[sets + 1])
+    columns, rows = sites.grid.shape[1:]
+    offsets = np.mgrid[-columns:columns, -rows:rows].reshape(2, -1).T
+    # Two columns of slices share a column of switch boxes.
+    offsets = offsets[np.argsort(((offsets[:, 0] - 0.5) / 2) ** 2 + offsets[:, 1] ** 2)]
+    if not moves.fill(layout, sites, blocks[np.lexsort((sets, sizes))], offsets):
+        raise InputError("the design needs more slices than the part has; take a larger part")

@@ -1,0 +1,105 @@
+"""The wires between blocks, and how much each matters to the clock rate."""
+
+from copy import copy
+from typing import Self
+
+import numpy as np
+
+from eigenlattice.flow.delays import Node
+from eigenlattice.flow.graph import TimingGraph
+from eigenlattice.flow.placement import moves
+from eigenlattice.flow.placement.blocks import Packing
+from eigenlattice.flow.placement.fabric import Fabric
+from eigenlattice.flow.placement.moves import SINK, SOURCE, X, Y
+
+import os
+def T(n,d): return float(os.environ.get(n,d))
+CHAIN_PINS = ("CIN", "PCIN", "ACIN", "BCIN")
+CHAIN_DELAY = 60.0
+PINS_INSIDE_SLICE = ("D", "S", "DI")
+URGENCY = T("URG",30.0)
+"""The weight of a link on the slowest path. One that only wants to be short weighs 1."""
+MEMORY = T("MEM",0.85)
+"""A link that was late stays heavy for a while, or it would soon be late again."""
+
+
+class Links:
+    def __init__(self, packing: Packing, graph: TimingGraph, fabric: Fabric) -> None:
+        self._graph, self._wire_delays = graph, fabric.wire_delays
+        self._blocks = len(packing.blocks)
+        self._sources, self._times = graph.sources.copy(), graph.times.copy()
+        edges, rows = [], []
+        for edge in np.flatnonzero(graph.is_wire).tolist():
+            source, output = graph.nodes[graph.sources[edge]]
+            sink, pin = graph.nodes[graph.sinks[edge]]
+            if source not in packing.block_of or sink not in packing.block_of:
+                continue
+            a, b = packing.block_of[source], packing.block_of[sink]
+            if pin.rstrip("0123456789") in CHAIN_PINS:
+                self._times[edge] = CHAIN_DELAY
+            elif a == b and pin.rstrip("0123456789") in PINS_INSIDE_SLICE:
+                self._times[edge] = 0
+            else:
+                source_rows = fabric.pin_rows(packing.blocks[a].site_kind, output)
+                rows.append((a, b, *source_rows, *fabric.pin_rows(packing.blocks[b].site_kind, pin)))
+                edges.append(edge)
+        self._edges = np.array(edges, np.int32)
+        self._rows = np.array(rows, np.int32).reshape(-1, 6)
+        self._urgency = np.zeros(len(rows))
+        self._families = self._find_families(packing)
+
+    def _find_families(self, packing: Packing) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each copied flip-flop: the node and the block of every copy, and all their links."""
+        members: dict[str, list[tuple[int, int]]] = {}
+        for node, (cell, pin) in enumerate(self._graph.nodes):
+            if pin == "Q":
+                members.setdefault(packing.family(cell), []).append((node, packing.block_of[cell]))
+        sources = self._sources[self._edges]
+        copies = [np.array(family).T for family in members.values() if len(family) > 1]
+        return [(nodes, held, np.flatnonzero(np.isin(sources, nodes))) for nodes, held in copies]
+
+    def fresh(self) -> Self:
+        """A copy for one seed to change."""
+        links = copy(self)
+        links._sources, links._times = self._sources.copy(), self._times.copy()
+        links._rows, links._urgency = self._rows.copy(), self._urgency.copy()
+        return links
+
+    def choose_copies(self, places: np.ndarray) -> None:
+        """Feed each load from the nearest copy. So loads that share a slice's pin share a copy."""
+        for nodes, held, fed in self._families:
+            loads = places[self._rows[fed, SINK]]
+            across, up = (abs(loads[:, axis, None] - places[held, axis]) for axis in (X, Y))
+            nearest = self._wire_delays[across, up].argmin(axis=1)
+            self._rows[fed, SOURCE], self._sources[self._edges[fed]] = held[nearest], nodes[nearest]
+
+    def drivers(self) -> dict[Node, str]:
+        """The copy that feeds each load of a copied flip-flop."""
+        nodes, sinks = self._graph.nodes, self._graph.sinks
+        edges = (edge for *_, fed in self._families for edge in self._edges[fed])
+        return {nodes[sinks[edge]]: nodes[self._sources[edge]][0] for edge in edges}
+
+    def weigh(self, places: np.ndarray, sharpness: float) -> tuple[moves.Wiring, float]:
+        """Time a placement; return the weighted links and the slowest path through any of them.
+
+        The higher the sharpness, the more the weight goes to the very slowest paths.
+        """
+        delays = np.empty(len(self._rows))
+        moves.measure_links(self._rows, places, self._wire_delays, delays)
+        self._times[self._edges] = delays
+        paths = self._graph.longest_paths(self._sources, self._times)[self._edges].clip(0)
+        period = paths.max(initial=1.0)
+        lateness = (paths / max(period, self._graph.limit)) ** sharpness
+        self._urgency += (1 - MEMORY) * (lateness - self._urgency)
+        self.debug = f"{period:.0f} p99 {np.percentile(paths,99):.0f} len {delays.mean():.0f} urg {self._urgency.mean():.3f}"
+        # The links of one net share much of their wire.
+        sources = self._sources[self._edges]
+        fan_out = np.bincount(sources)[sources]
+        weights = fan_out**-0.5 + URGENCY * self._urgency * fan_out ** -T("FO",0.25)
+
+        apart = np.flatnonzero(self._rows[:, SOURCE] != self._rows[:, SINK]).astype(np.int32)
+        ends = self._rows[apart, :2].ravel()
+        first = np.r_[0, np.bincount(ends, minlength=self._blocks).cumsum()].astype(np.int32)
+        touching = apart[np.argsort(ends, kind="stable") // 2]
+        weights = weights.astype(np.float32)
+        return moves.Wiring(self._rows, weights, first, touching, self._wire_delays), period

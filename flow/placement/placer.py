@@ -1,0 +1,128 @@
+"""Spreads the blocks, seats them and anneals them, timing the design at every step."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from threading import Event
+
+import numpy as np
+
+from eigenlattice.flow.delays import Node
+from eigenlattice.flow.graph import TimingGraph
+from eigenlattice.flow.placement import legalize, moves
+from eigenlattice.flow.placement.blocks import WHOLE_SITE, Packing
+from eigenlattice.flow.placement.fabric import BLOCK_RAM, DSP, SLICE, Fabric
+from eigenlattice.flow.placement.links import Links, T
+from eigenlattice.flow.placement.moves import EMPTY, SITE, SLOT, Layout
+from eigenlattice.flow.placement.spreading import Spreader
+from eigenlattice.flow.process import ToolTimeout
+import os,time
+
+SPREADING_ROUNDS, STEPS_PER_ROUND = int(T("ROUNDS",80)), int(T("SPR",8))
+PRESSURES = T("P0",0.002), T("P1",10)
+SOFTNESSES = T("S0",10.0), T("S1",2.0)
+COPIES_FROM, TALL_BLOCKS_AT = 0.3, T("TALLAT",0.7)
+"""How far into the spreading loads start to choose their copies, and DSPs and block RAMs settle."""
+
+ANNEALING_ROUNDS = int(T("STEPS",100))
+TRIES_PER_BLOCK = T("TRIES",6)
+FEWEST_TRIES = 30_000
+TEMPERATURES = T("HOT",150.0), T("COLD",8.0)
+REACHES = T("R0",4.0), T("R1",1.5)
+SHARPNESSES = T("SH0",2), T("SH1",6), T("SH2",16)
+
+
+@dataclass(frozen=True)
+class Placement:
+    sites: list[str]
+    """Each block's site."""
+    slots: list[int]
+    drivers: dict[Node, str]
+    """For each load of a copied flip-flop, the copy that feeds it."""
+    period: float
+    """Predicted, in picoseconds."""
+
+
+class Placer:
+    """Holds what all seeds share, and can place with several at once."""
+
+    def __init__(self, packing: Packing, graph: TimingGraph, fabric: Fabric) -> None:
+        self.packing, self._fabric = packing, fabric
+        self._sites = moves.Sites(*(getattr(fabric, name) for name in moves.Sites._fields))
+        self._links = Links(packing, graph, fabric)
+
+    def _column(self, field: str) -> np.ndarray:
+        return np.array([getattr(block, field) for block in self.packing.blocks], np.int32)
+
+    def place(self, seed: int, cancel: Event) -> Placement:
+        random, links = np.random.default_rng(seed), self._links.fresh()
+        layout = Layout(
+            *map(self._column, ("shape", "control_set", "continues_chain", "barred_positions")),
+            places=np.zeros((len(self.packing.blocks), 5), np.int32),
+            contents=np.full((len(self._fabric.names), moves.SLOTS), EMPTY, np.int32),
+        )
+        self.snaps=[]; t=time.process_time()
+        self._spread(layout, links, random, cancel)
+        if os.environ.get("V"): print("spread",time.process_time()-t)
+        period, places = self._anneal(layout, links, random, cancel)
+        self.snaps.append(places[:,:2].copy()); self.debug=links.debug
+        links.choose_copies(places)
+        sites = [self._fabric.names[site] for site in places[:, SITE]]
+        return Placement(sites, places[:, SLOT].tolist(), links.drivers(), period)
+
+    def _spread(self, layout: Layout, links: Links, random: np.random.Generator, cancel: Event) -> None:
+        kinds = self._column("site_kind")
+        spreader = Spreader(layout, kinds, self._fabric, random)
+
+        def seat(kind: int) -> None:
+            blocks = np.flatnonzero((kinds == kind) & (layout.shape == WHOLE_SITE))
+            legalize.seat_whole_sites(layout, self._fabric, kind, blocks, spreader.positions)
+            spreader.hold(blocks, layout.places[:, :2])
+
+        loose = np.ones(len(kinds), np.bool_)
+        for progress in _rounds(SPREADING_ROUNDS, cancel):
+            if progress >= TALL_BLOCKS_AT and loose[kinds != SLICE].any():
+                seat(DSP)
+                seat(BLOCK_RAM)
+                loose = kinds == SLICE
+            layout.places[loose, :2] = spreader.positions[loose].round()
+            if progress >= COPIES_FROM:
+                links.choose_copies(layout.places)
+            wiring, _ = links.weigh(layout.places, _along(SHARPNESSES[:2], progress))
+            for _ in range(STEPS_PER_ROUND):
+                spreader.step(wiring, _along(PRESSURES, progress), _along(SOFTNESSES, progress))
+            if round(progress*(SPREADING_ROUNDS-1))%(SPREADING_ROUNDS//8)==SPREADING_ROUNDS//8-1:
+                self.snaps.append(spreader.positions)
+                if os.environ.get("V"): print(f"{progress:.2f}",links.debug)
+        layout.places[loose, :2] = spreader.positions[loose].round()
+        seat(SLICE)
+        legalize.seat_slots(layout, self._sites)
+
+    def _anneal(
+        self, layout: Layout, links: Links, random: np.random.Generator, cancel: Event
+    ) -> tuple[float, np.ndarray]:
+        """The shortest period that was seen, and the places that gave it."""
+        state = random.integers(1 << 63, size=1, dtype=np.uint64)
+        tries = max(FEWEST_TRIES, int(TRIES_PER_BLOCK * len(layout.shape)))
+        best = np.inf, layout.places
+        for progress in _rounds(ANNEALING_ROUNDS, cancel):
+            links.choose_copies(layout.places)
+            wiring, period = links.weigh(layout.places, _along(SHARPNESSES[1:], progress))
+            if period <= best[0] * 1.005:
+                best = period, layout.places.copy()
+            temperature, reach = _along(TEMPERATURES, progress), _along(REACHES, progress)
+            candidates = np.arange(len(layout.shape), dtype=np.int32)
+            a = moves.sweep(layout, self._sites, wiring, candidates, tries, temperature, reach, state)
+            if os.environ.get("V") and round(progress*(ANNEALING_ROUNDS-1))%11==0: print(f"T {temperature:.0f} {a:.2f}",links.debug)
+        return best
+
+
+def _rounds(count: int, cancel: Event) -> Iterator[float]:
+    for progress in np.linspace(0, 1, count):
+        if cancel.is_set():
+            raise ToolTimeout("placing was stopped")
+        yield progress
+
+
+def _along(ends: tuple[float, ...], progress: float) -> float:
+    """A geometric schedule."""
+    return ends[0] * (ends[1] / ends[0]) ** progress
