@@ -15,6 +15,16 @@ Recall = Callable[[Value, str], Value]
 """Takes a register and a name; gives what the register held after its context's last turn."""
 
 
+def last_turn(m: Module, state: Value, turn: Value, contexts: int, name: str) -> Value:
+    """What a register that `contexts` share holds for the one in turn, even as `turn` begins."""
+    waiting = state
+    for number in range(1, contexts):
+        following = Signal(len(state), name=f"{name}_{number}", reset_less=True)
+        m.d.sync += following.eq(Mux(turn, waiting, following))
+        waiting = following
+    return state if waiting is state else Mux(turn, waiting, state)
+
+
 def skewed_sum(
     m: Module, addends: Sequence[Value], clear: Value, recall: Recall, name: str
 ) -> list[Value]:
@@ -131,7 +141,7 @@ class PowerMeter(wiring.Component):
         def recall(state: Value, name: str) -> Value:
             nonlocal turn
             turn = registered(m, turn, f"{name}_turn")
-            return self._last_turn(m, state, turn, name)
+            return last_turn(m, state, turn, self._contexts, name)
 
         afresh = self.clear | (self.valid & self.starts)
         afresh = delayed(m, afresh, size.latency + 1, "afresh")
@@ -140,18 +150,10 @@ class PowerMeter(wiring.Component):
         level = Signal.like(self.level, name="peak", reset_less=True)
         flags = Cat(self.turn, self.valid & self.ends, self.clear)
         turn, ends, clear = delayed(m, flags, self.latency - 1, "flags")
-        before = self._last_turn(m, level, turn, "peak_ring")
+        before = last_turn(m, level, turn, self._contexts, "peak_ring")
         m.d.sync += level.eq(Mux(clear, 0, Mux(found < before, before - ends, found)))
         m.d.comb += self.level.eq(level)
         return m
-
-    def _last_turn(self, m: Module, state: Value, turn: Value, name: str) -> Value:
-        waiting = state
-        for number in range(1, self._contexts):
-            following = Signal(len(state), name=f"{name}_{number}", reset_less=True)
-            m.d.sync += following.eq(Mux(turn, waiting, following))
-            waiting = following
-        return state if waiting is state else Mux(turn, waiting, state)
 
     def _highest_bit(self, m: Module, chunks: list[Value]) -> Value:
         """Counted from the floor. It follows the chunks' skew, so nothing has to wait."""

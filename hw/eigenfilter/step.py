@@ -14,7 +14,7 @@ from eigenlattice.golden.eigenfilter.parameters import (
 )
 from eigenlattice.hw.eigenfilter.token import LONGEST_IN_FLIP_FLOPS, token_layout
 from eigenlattice.hw.pipeline import Taps, delayed, registered
-from eigenlattice.hw.rate import PowerMeter
+from eigenlattice.hw.rate import PowerMeter, last_turn
 
 STEP_BITS = 25
 
@@ -75,10 +75,12 @@ class Stepper(wiring.Component):
         one = registered(m, poked, "poked") << (STEP_FRACTION + DITHER_BITS)
         scaled = Signal(signed(STEP_BITS + DITHER_BITS), reset_less=True)
         m.d.sync += scaled.eq(Mux(token.adapt, value, one))
-        token = tokens[self._level_at + 3]
-        step = (scaled + token.dither)[DITHER_BITS:][:STEP_BITS].as_signed()
+        dither = Signal(DITHER_BITS, reset_less=True)
+        before = last_turn(m, dither, token.opens, self._parameters.folding.neuron_folds, "dither")
+        m.d.sync += dither.eq(Mux(token.opens & token.learn, Cat(token.dither, before), before))
+        step = (scaled + dither)[DITHER_BITS:][:STEP_BITS].as_signed()
         m.d.comb += [
             self.step.eq(registered(m, step, "rounded", keep=True)),
-            self.token_early.eq(token),
+            self.token_early.eq(tokens[self._level_at + 3]),
         ]
         return m

@@ -3,7 +3,6 @@
 from amaranth.lib import data
 
 from eigenlattice.golden.eigenfilter.folding import Folding
-from eigenlattice.golden.eigenfilter.parameters import DITHER_BITS
 
 LEAD = 2
 """A token is this many clocks ahead of its residuals, since it addresses their weights."""
@@ -31,7 +30,7 @@ def token_layout(folding: Folding) -> data.StructLayout:
             "commit": 1,  # the last sample of a block
             "starts": 1,  # the first and last samples of a window
             "ends": 1,
-            "dither": DITHER_BITS,
+            "dither": 1,  # the newest bit; each neuron remembers those before it
             "wipe": 1,  # clear every accumulator and meter
             "poke": 1,  # write the value at `lane` and `row` in this beat
             "peek": 1,  # read the mean in this beat

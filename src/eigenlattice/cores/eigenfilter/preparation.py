@@ -17,8 +17,8 @@ from eigenlattice.golden.formats import Floats
 from eigenlattice.table import Table
 from eigenlattice.weights import read_weights
 
-LARGEST_VALUE = 1e100
-"""Beyond this, or below its inverse, a covariance no longer fits in floating point."""
+SMALLEST_SPREAD = 1e-100
+"""Below this a covariance is lost in floating point."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,6 @@ class Preparation:
 
     @classmethod
     def of(cls, table: Table, options: RunOptions, saved: Saved | None) -> Preparation:
-        if np.abs(table.values).max() > LARGEST_VALUE:
-            raise InputError(f"values beyond {LARGEST_VALUE:g} are too large; rescale the data")
         if saved is None:
             divisors = table.values.std(axis=0) if options.standardize else 1.0
             varies = np.ptp(table.values, axis=0) > 0
@@ -91,7 +89,7 @@ class Preparation:
             names = tuple(
                 f"{name}[t-{lag}]" if lag else name for lag in range(self.lags) for name in names
             )
-        if np.ptp(values, axis=0).max() < 1 / LARGEST_VALUE:
+        if np.ptp(values, axis=0).max() < SMALLEST_SPREAD:
             raise InputError("every column is constant, so there are no components to find")
         return replace(table, names=names, values=values)
 

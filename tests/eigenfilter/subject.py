@@ -1,0 +1,65 @@
+"""Eigenfilters and stimulus for the shared benches."""
+
+import numpy as np
+
+from eigenlattice.golden.eigenfilter.parameters import SAMPLE, WEIGHT, EigenfilterParameters
+from eigenlattice.hw.eigenfilter.core import Eigenfilter
+from eigenlattice.sim.steps import Read, Stream, Write
+
+
+def circuit(rng):
+    inputs = int(rng.integers(2, 7))
+    components = int(rng.integers(1, min(inputs, 3) + 1))
+    lanes, neurons = (int(rng.integers(1, most + 1)) for most in (inputs, components))
+    track = bool(rng.integers(2))
+    return Eigenfilter(EigenfilterParameters(inputs, components, lanes, neurons, track=track))
+
+
+def typical():
+    return Eigenfilter(EigenfilterParameters(2, 2))
+
+
+def correlated(parameters, rng, rows, size=0.15):
+    mixing = rng.normal(size=(parameters.inputs,) * 2) / np.sqrt(parameters.inputs)
+    offset = rng.uniform(-size, size, parameters.inputs)
+    return SAMPLE.quantise(size * rng.normal(size=(rows, parameters.inputs)) @ mixing + offset)
+
+
+def full_scale(parameters, rng, rows):
+    return rng.choice([SAMPLE.lowest, SAMPLE.highest], (rows, parameters.inputs))
+
+
+def any_weights(count, rng):
+    return rng.integers(WEIGHT.lowest, WEIGHT.highest + 1, count)
+
+
+def steps(parameters, rng, samples):
+    """Learning starts after 128 samples, so ask for 400 or more."""
+    part = max(1, samples // 16)
+
+    def stream(rows):
+        return Stream(rows, rng.random(len(rows)) < 0.2)
+
+    state = [Write("snapshot"), Read("weights"), Read("mean"), Read("saturated")]
+    return [
+        stream(correlated(parameters, rng, 6 * part, 10 ** rng.uniform(-4, -1))),
+        stream(correlated(parameters, rng, 2 * part)),
+        *state,
+        Write("freeze"),
+        Read("freeze"),
+        stream(correlated(parameters, rng, part)),
+        Write("freeze", 0),
+        Write("track", int(not parameters.track)),
+        Read("track"),
+        stream(correlated(parameters, rng, part)),
+        Write("weights", any_weights(parameters.inputs * parameters.components, rng)),
+        Write("mean", any_weights(parameters.inputs, rng)),
+        stream(full_scale(parameters, rng, 4 * part)),
+        *state,
+        Write("clear"),
+        Write("track", int(parameters.track)),
+        Read("saturated"),
+        Write("restart"),
+        stream(correlated(parameters, rng, 2 * part)),
+        *state,
+    ]

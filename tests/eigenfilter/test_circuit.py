@@ -1,0 +1,89 @@
+"""The Verilog equals the integer model."""
+
+import numpy as np
+import pytest
+from conformance import check_conformance, check_steps, check_verilog
+from eigenfilter import subject
+
+from eigenlattice.golden.eigenfilter.parameters import WEIGHT, EigenfilterParameters
+from eigenlattice.hw.eigenfilter.core import Eigenfilter
+from eigenlattice.sim.steps import Read, Stream, Write
+
+
+def case(size, samples=400):
+    parameters = EigenfilterParameters(*size)
+    return Eigenfilter(parameters), subject.steps(parameters, np.random.default_rng(size), samples)
+
+
+@pytest.mark.parametrize(
+    "size",
+    [
+        (2, 1),
+        (3, 3),
+        (11, 1),  # two cascades of unequal length
+        (4, 2, 2, 2),  # rings of two, three and four
+        (5, 2, 2, 2),
+        (4, 2, 1, 2),
+        (3, 3, 3, 2),  # a neuron that is idle in the second slot
+        (3, 2, 2, 1),  # both folds, with an idle lane
+        (13, 1, 1, 1),  # the ring in block RAM
+    ],
+    ids=str,
+)
+def test_every_register_and_mode(size):
+    check_steps(*case(size))
+
+
+def test_delay_lines_in_block_ram():
+    check_steps(*case((36, 2, 1, 1)), on="verilator")
+
+
+@pytest.mark.parametrize("size", [(2, 2), (3, 2, 2, 1)], ids=str)
+def test_gaps_stalls_and_reset(size):
+    parameters = EigenfilterParameters(*size)
+    rng = np.random.default_rng(1)
+    samples = np.vstack(
+        [subject.correlated(parameters, rng, 190), subject.full_scale(parameters, rng, 30)]
+    )
+    steps = [Stream(samples), Write("snapshot"), Read("weights"), Read("saturated")]
+    check_conformance(Eigenfilter(parameters), steps)
+
+
+@pytest.mark.parametrize("size", [(2, 2), (10, 2, 2, 1)], ids=str)
+def test_synthesised_netlist(size):
+    check_steps(*case(size), on="netlist")
+
+
+@pytest.mark.parametrize("size", [(3, 2), (9, 3, 2, 2)], ids=str)
+def test_lint_and_no_x(size):
+    check_verilog(Eigenfilter(EigenfilterParameters(*size)))
+
+
+@pytest.mark.parametrize("size", [(2, 1), (2, 1, 1, 1), (3, 1, 1, 1), (4, 1, 1, 1)], ids=str)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_weights_saturate_and_never_wrap(size, sign):
+    """A tiny weight gives a tiny output and so a high rate, which throws it far out of range."""
+    parameters = EigenfilterParameters(*size)
+    weights = np.zeros(parameters.inputs, int)
+    weights[0] = sign * 16
+    samples = np.zeros((260, parameters.inputs), int)
+    samples[:, 0] = 30000 * (-1) ** np.arange(260)
+    first_block = 128 + parameters.folding.block
+    steps = [Write("weights", weights), Stream(samples[:first_block])]
+
+    model = parameters.model()
+    model.write("weights", weights)
+    model.stream(samples[:first_block])
+    model.write("snapshot")
+    assert sign * model.read("weights")[0] >= 1 << WEIGHT.fraction
+    assert model.read("saturated") == 1
+
+    state = [Write("snapshot"), Read("weights"), Read("saturated")]
+    check_steps(Eigenfilter(parameters), [*steps, *state, Stream(samples[first_block:]), *state])
+
+
+def test_saved_weights_are_in_use_from_reset():
+    weights = ((40000, -30000, 5), (7, 1, -65536), (1000, -2000, 3000))
+    parameters = EigenfilterParameters(3, 2, lanes=2, freeze=True, weights=weights)
+    samples = subject.correlated(parameters, np.random.default_rng(0), 200)
+    check_steps(Eigenfilter(parameters), [Stream(samples), Read("weights"), Read("mean")])

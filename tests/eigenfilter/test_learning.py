@@ -1,0 +1,155 @@
+"""The integer model against numpy.linalg.eigh, and against the rule in floating point."""
+
+import numpy as np
+import pytest
+from datasets import DATASETS
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import eigenlattice
+from eigenlattice.golden.eigenfilter.parameters import SAMPLE, WEIGHT, EigenfilterParameters
+from eigenlattice.golden.eigenfilter.reference import Spectrum, lagged
+from eigenlattice.golden.eigenfilter.training import components_of, snapshot
+
+
+def assert_meets_the_bar(values, components):
+    """Written out against eigh, so that it does not lean on the code under test."""
+    covariance = np.cov(values, rowvar=False)
+    eigenvalues, vectors = (each[..., ::-1] for each in np.linalg.eigh(covariance))
+    for number, row in enumerate(components):
+        own, others = eigenvalues[number], np.delete(eigenvalues, number)
+        if (np.maximum(others, own) >= 1.05 * np.minimum(others, own)).all():
+            assert abs(row @ vectors[:, number]) >= 0.999
+    basis = np.linalg.qr(np.transpose(components))[0]
+    assert np.trace(basis.T @ covariance @ basis) >= 0.999 * eigenvalues[: len(components)].sum()
+
+
+def with_spectrum(values, eigenvalues, rng):
+    white = np.linalg.qr(values - values.mean(axis=0))[0]
+    return white * np.sqrt(eigenvalues) @ np.linalg.qr(rng.normal(size=(len(eigenvalues),) * 2))[0]
+
+
+def learned(values, components, **options):
+    return eigenlattice.run("eigenfilter", values, components=components, **options).outcome
+
+
+@pytest.mark.parametrize("name", DATASETS)
+def test_real_data_with_default_options(name):
+    values, components = DATASETS[name]()
+    outcome = learned(values, components)
+    assert_meets_the_bar(values, outcome.facts["components"])
+    assert outcome.facts["converged"]
+    assert not outcome.facts["saturated"]
+    expected = (values - values.mean(axis=0)) @ outcome.facts["components"].T
+    assert (np.std(outcome.output.values - expected, axis=0) < 0.01 * expected.std(axis=0)).all()
+
+
+@pytest.mark.parametrize("dsps", [192, 72, 3])
+def test_digits_folded(dsps):
+    values, components = DATASETS["digits"]()
+    assert_meets_the_bar(values, learned(values, components, dsps=dsps).facts["components"])
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.normal(size=(3000, 5)),
+        lambda rng: rng.standard_t(2.5, size=(3000, 5)),
+        lambda rng: rng.normal(size=(500, 5)).cumsum(axis=0),
+    ],
+    ids=["normal", "heavy tails", "random walk"],
+)
+def test_eigenvalues_only_just_apart(draw):
+    rng = np.random.default_rng(3)
+    values = with_spectrum(draw(rng), 1.052 ** -np.arange(5.0), rng)
+    assert_meets_the_bar(values, learned(values, 3).facts["components"])
+
+
+def test_eigenvalues_over_six_decades():
+    rng = np.random.default_rng(4)
+    values = with_spectrum(rng.normal(size=(1000, 4)), [1, 0.4, 1e-6, 3e-7], rng) + 1e4
+    assert_meets_the_bar(values, learned(values, 4).facts["components"])
+
+
+@settings(max_examples=15, derandomize=True, deadline=None)
+@given(st.integers(2, 9), st.integers(1, 9), st.integers(20, 2000), st.floats(-12, 12))
+def test_any_size_and_unit(inputs, components, rows, decades):
+    rng = np.random.default_rng([inputs, components, rows])
+    spectrum = np.cumprod(rng.uniform(0.2, 0.9, inputs))
+    values = with_spectrum(rng.laplace(size=(rows, inputs)), spectrum, rng)
+    values = (values + rng.normal(size=inputs)) * 10**decades
+    assert_meets_the_bar(values, learned(values, min(components, inputs)).facts["components"])
+
+
+def stream_of(direction, rng, rows, offset=0.0):
+    signal = 0.1 * rng.normal(size=(rows, 1)) * direction
+    return SAMPLE.quantise(signal + 0.03 * rng.normal(size=(rows, len(direction))) + offset)
+
+
+def test_the_core_removes_the_mean_itself():
+    model, offset = EigenfilterParameters(3, 1).model(), np.array([0.5, -0.4, 0.3])
+    direction = np.array([0, 0.6, 0.8])
+    model.stream(stream_of(direction, np.random.default_rng(0), 100_000, offset))
+    assert abs(components_of(snapshot(model))[0] @ direction) == pytest.approx(1, abs=1e-3)
+    assert WEIGHT.to_float(model.read("mean")) == pytest.approx(offset, abs=3e-3)
+
+
+@pytest.mark.parametrize(("track", "follows"), [(True, True), (False, False)])
+def test_only_tracking_follows_a_late_change(track, follows):
+    rng, model = np.random.default_rng(0), EigenfilterParameters(3, 1, track=track).model()
+    model.stream(stream_of(np.array([1, 0, 0]), rng, 1_000_000))
+    model.stream(stream_of(np.array([0.6, 0.8, 0]), rng, 6000))
+    assert (abs(components_of(snapshot(model))[0] @ [0.6, 0.8, 0]) > 0.99) == follows
+
+
+def test_frozen_outputs_equal_the_float_projection():
+    rng = np.random.default_rng(0)
+    parameters = EigenfilterParameters(7, 4, freeze=True)
+    model = parameters.model()
+    model.write("weights", WEIGHT.quantise(rng.normal(size=28) / 3))
+    before = snapshot(model)
+    samples = rng.integers(-8000, 8000, (2000, 7))
+    expected = SAMPLE.to_float(samples) @ components_of(before).T
+    assert np.abs(parameters.output.to_float(model.stream(samples)) - expected).max() < 1e-5
+    assert (snapshot(model) == before).all()
+
+
+def test_learning_follows_sangers_rule_in_floating_point():
+    """With no delay, rounding or shifts, the rule ends at the same components."""
+    values, _ = DATASETS["iris"]()
+    centred = values - values.mean(axis=0)
+    weights, energy = np.eye(3, 4) + 0.1, np.ones(3)
+    for sample in np.tile(centred, (150, 1)):
+        for row, number in zip(weights, range(3), strict=True):
+            y = row @ sample
+            sample = sample - y * row
+            energy[number] += y * y / 16
+            row += y * sample / (energy[number] + 100)
+    ours = learned(values, 3, epochs=300).facts["components"]
+    assert np.abs(np.sum(ours * weights, axis=1)) == pytest.approx(1, abs=1e-3)
+
+
+def test_pieces_and_snapshots_change_nothing():
+    rng, parameters = np.random.default_rng(0), EigenfilterParameters(3, 2)
+    samples = stream_of(np.array([1, 0, 0]), rng, 3000)
+    model, pieces = parameters.model(), []
+    for piece in np.split(samples, np.sort(rng.integers(0, 3000, 20))):
+        pieces.append(model.stream(piece))
+        snapshot(model)
+    assert (np.vstack(pieces) == parameters.model().stream(samples)).all()
+
+
+def test_lagged_rows_run_from_now_into_the_past():
+    values = np.array([[1, 10], [2, 20], [3, 30], [4, 40.0]])
+    assert lagged(values, 3).tolist() == [[3, 30, 2, 20, 1, 10], [4, 40, 3, 30, 2, 20]]
+
+
+def test_the_assessment_can_fail():
+    rng = np.random.default_rng(0)
+    spectrum = Spectrum(with_spectrum(rng.normal(size=(50, 4)), [4, 1, 0.99, 0.1], rng))
+    first, second, third, fourth = spectrum.components
+    assert spectrum.separable.tolist() == [True, False, False, True]
+    assert spectrum.assess(np.array([-3 * first, second + third, second - third])).converged
+    assert not spectrum.assess(np.array([first + 0.05 * second])).converged
+    assert not spectrum.assess(np.array([first, second + 0.1 * fourth])).converged
+    assert not spectrum.assess(np.array([first, second, second + third])).converged
