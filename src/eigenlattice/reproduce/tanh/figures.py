@@ -48,7 +48,7 @@ def error_by_size(means: Grids, maxima: Grids, figure: Figure) -> None:
         for method in METHODS:
             axes.plot(SIZES, ours[method][-1], label=method)
         axes.plot(published.SIZES, theirs, **THEIRS, label="published")
-        _size_axis(axes)
+        size_axis(axes)
         axes.set_ylabel(f"{name} error, %")
     axes.legend()
 
@@ -71,7 +71,7 @@ def transfer_by_size(transfers: dict[str, Grids], figure: Figure) -> None:
         for number, (band, errors) in enumerate(transfers.items()):
             axes.plot(SIZES, errors[method][0], color=f"C{number}", label=band)
             axes.plot(SIZES, errors[method][-1], "--", color=f"C{number}")
-        _size_axis(axes)
+        size_axis(axes)
         axes.set_title(method)
     for _, error in published.RMS_POINTS:
         panels[0].plot(CHOSEN_SIZE, error, **THEIRS)
@@ -79,7 +79,7 @@ def transfer_by_size(transfers: dict[str, Grids], figure: Figure) -> None:
     panels[-1].legend(title="bandwidth")
 
 
-def _size_axis(axes: Axes) -> None:
+def size_axis(axes: Axes) -> None:
     axes.set(xscale="log", yscale="log", xlabel="table size")
     axes.set_xticks(SIZES[::5], [size_name(size) for size in SIZES[::5]])
     axes.set_xticks(SIZES, [], minor=True)

@@ -1,0 +1,1 @@
+"""Every core and command, measured beside its peers: `python -m benchmarks`."""
