@@ -59,8 +59,11 @@ def design(
     lattices = [lattice.padded(order) for lattice in lattices]
     channels = len(lattices) if channels is None else channels
     shape = LatticeParameters(order, channels, activation)
-    for parameters in _candidates(shape, lattices):
-        filters = [quantise(lattice, parameters) for lattice in lattices]
+    keys = [np.concatenate([each.sines, each.cosines, each.ladder]).tobytes() for each in lattices]
+    distinct = dict(zip(keys, lattices, strict=True))
+    for parameters in _candidates(shape, list(distinct.values())):
+        quantised = {key: quantise(each, parameters) for key, each in distinct.items()}
+        filters = [quantised[key] for key in keys]
         predicted = min(each.accuracy for each in filters)
         worst = min(each.worst_frequency for each in filters)
         if all(each.meets(accuracy) for each in filters):
@@ -69,7 +72,7 @@ def design(
                 f"{worst:.1f} dB at the worst frequency"
             )
             rows = tuple(tuple(each.codes.tolist()) for each in filters)
-            return replace(parameters, coefficients=rows, notes=(("Accuracy", note),))
+            return replace(parameters, coefficients=rows, notes=(("accuracy", note),))
     reached = math.floor(min(predicted - MARGIN, worst + PEAK_ALLOWANCE))
     raise InputError(
         f"the widest words hold this filter to {reached} dB, short of {accuracy:g} dB: its poles "

@@ -60,6 +60,10 @@ class Lattice:
     def order(self) -> int:
         return len(self.sines)
 
+    @property
+    def angles(self) -> Floats:
+        return np.arctan2(self.sines, self.cosines)
+
     def scaled(self, gain: float) -> Lattice:
         return replace(self, ladder=self.ladder * gain)
 

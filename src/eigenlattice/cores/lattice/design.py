@@ -1,0 +1,74 @@
+"""From the options to a core, and what to say about it."""
+
+from dataclasses import replace
+
+from eigenlattice.cores.lattice.neurons import Neurons
+from eigenlattice.cores.lattice.options import DEFAULT_ORDER, Options
+from eigenlattice.golden.errors import InputError
+from eigenlattice.golden.lattice.design import design
+from eigenlattice.golden.lattice.parameters import LatticeParameters
+from eigenlattice.golden.lattice.scaling import Scaling, learning_codes
+
+
+def fixed_core(neurons: Neurons, channels: int | None, accuracy: float) -> LatticeParameters:
+    parameters = design(
+        neurons.scaled_lattices(),
+        activation=neurons.activation,
+        channels=channels,
+        accuracy=accuracy,
+    )
+    return replace(parameters, notes=_notes(neurons) + parameters.notes)
+
+
+def learning_core(options: Options) -> LatticeParameters:
+    """It starts from zero weights, or from the filter if the options give one."""
+    if not options.filter_sources:
+        channels = options.channels or max(1, len(options.targets))
+        return LatticeParameters(
+            options.order or DEFAULT_ORDER, channels, options.activation or "tanh", learns=True
+        )
+    neurons = Neurons.of(options)
+    lattices = neurons.scaled_lattices()
+    channels = options.channels or len(lattices)
+    shape = LatticeParameters(lattices[0].order, channels, neurons.activation, learns=True)
+    rows = (learning_codes(each.angles, each.ladder, shape).tolist() for each in lattices)
+    return replace(shape, coefficients=tuple(map(tuple, rows)), notes=_notes(neurons))
+
+
+def channels_for(columns: int, options: Options, loaded: LatticeParameters | None) -> int:
+    """Check the data and the options against each other, and against a board's design."""
+    channels = loaded.channels if loaded else options.channels or columns
+    if columns > channels:
+        raise InputError(
+            f"the data have {columns} columns, but the core has only {channels} "
+            f"channel{'s' * (channels > 1)}; choose some with --columns"
+        )
+    if loaded:
+        if loaded.learns != options.learns:
+            what = "learns, and needs --target" if loaded.learns else "does not learn"
+            raise InputError(f"the board's neuron {what}")
+        for name in ("order", "channels", "activation"):
+            if getattr(options, name) not in (None, held := getattr(loaded, name)):
+                raise InputError(f"the board's neuron has --{name} {held}")
+    return channels
+
+
+def describe(parameters: LatticeParameters) -> dict[str, str]:
+    channels = f"{parameters.channels} channel{'s' * (parameters.channels > 1)}"
+    kind = "learning" if parameters.learns else "fixed"
+    widened = "; widened for accuracy, so each multiply takes two DSP48E1" * parameters.wide
+    return {
+        "neuron": f"{kind}, order {parameters.order}, {channels}, activation {parameters.activation}",
+        "words": f"states {parameters.state_format}, ladder {parameters.ladder_format}, "
+        f"output {parameters.output_format}{widened}",
+        **dict(parameters.notes),
+    }
+
+
+def _notes(neurons: Neurons) -> tuple[tuple[str, str], ...]:
+    notes = [("filter", neurons.origin)]
+    for channel, scaling in enumerate(neurons.scalings):
+        if scaling != Scaling():
+            text = "send (u - {:.9g}) / {:.9g}; the result is {:.9g} + {:.9g} y".format(*scaling)
+            notes.append((f"scaling {channel}" if len(neurons.scalings) > 1 else "scaling", text))
+    return tuple(notes)

@@ -1,0 +1,133 @@
+"""The plots of a neuron's report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from eigenlattice.cores.definition import Plot
+from eigenlattice.golden.formats import Codes, Floats
+from eigenlattice.golden.lattice.analysis import frequency_grid
+from eigenlattice.golden.lattice.filters import Complexes, Lattice
+from eigenlattice.golden.lattice.measurement import measure_response
+from eigenlattice.golden.lattice.parameters import LatticeParameters
+from eigenlattice.plots import trace
+from eigenlattice.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_CHANNELS = 4
+DEPTH = 130
+"""Decibels below its peak to which a response is shown."""
+
+
+def measured_response(
+    designed: Lattice, parameters: LatticeParameters, codes: Codes, sample_rate: float | None
+) -> Plot:
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        radians, measured = measure_response(parameters, codes)
+        wanted = designed.response(radians)
+        x = _frequencies(axes, radians, designed, sample_rate)
+        axes.plot(x, _level(wanted), linewidth=4, color="#b8c4d4", label="designed")
+        axes.plot(x, _level(measured), label="measured")
+        axes.plot(x, _level(measured - wanted), linewidth=0.7, label="their difference")
+        top = _level(wanted).max()
+        axes.set(ylabel="gain (dB)", ylim=(top - DEPTH, top + 8))
+        axes.legend()
+
+    caption = (
+        "Of the first channel, measured by passing periodic noise through the bit-exact model"
+        + ", at a level where tanh is nearly straight." * (parameters.activation == "tanh")
+    )
+    return Plot("Frequency response", caption.rstrip(".") + ".", draw)
+
+
+def learned_response(lattices: Sequence[Lattice], sample_rate: float | None) -> Plot:
+    def draw(figure: Figure) -> None:
+        gain, phase = figure.subplots(1, 2)
+        for lattice in lattices[:MOST_CHANNELS]:
+            radians = frequency_grid(lattice)[0][1:]
+            response = lattice.response(radians)
+            gain.plot(_frequencies(gain, radians, lattices[0], sample_rate), _level(response))
+            degrees = np.degrees(np.unwrap(np.angle(response)))
+            phase.plot(_frequencies(phase, radians, lattices[0], sample_rate), degrees)
+        gain.set_ylabel("gain (dB)")
+        phase.set_ylabel("phase (degrees)")
+
+    caption = "From input to target in the file's units, for small signals."
+    return Plot("Learned response", caption + _shown(len(lattices)), draw)
+
+
+def poles(lattices: Sequence[Lattice]) -> Plot:
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        circle = np.exp(np.linspace(0, 2j * np.pi, 361))
+        axes.plot(circle.real, circle.imag, color="#8a94a0", linewidth=0.8)
+        for lattice in lattices[:MOST_CHANNELS]:
+            axes.plot(lattice.poles.real, lattice.poles.imag, "x", markersize=7)
+        axes.set(aspect="equal", xlabel="real", ylabel="imaginary")
+
+    radius = max(np.abs(lattice.poles).max() for lattice in lattices)
+    return Plot("Poles", f"The largest radius is {radius:.6f}.{_shown(len(lattices))}", draw)
+
+
+def signals(table: Table, outputs: Floats, sample_rate: float | None) -> Plot:
+    def draw(figure: Figure) -> None:
+        count = min(len(table.names), MOST_CHANNELS)
+        figure.set_figheight(1.2 + 1.4 * count)
+        time = np.arange(len(outputs)) / (sample_rate or 1)
+        for k, axes in enumerate(figure.subplots(count, sharex=True, squeeze=False)[:, 0]):
+            trace(axes, table.values[:, k], time, color="#b8c4d4", label="input")
+            trace(axes, outputs[:, k], time, label="output")
+            axes.set_ylabel(table.names[k])
+        axes.set_xlabel("seconds" if sample_rate else "sample")
+        figure.axes[0].legend(loc="upper right")
+
+    return Plot("Input and output", f"In the file's units.{_shown(len(table.names))}", draw)
+
+
+def learning_curve(curve: Callable[[], tuple[Floats, Floats]]) -> Plot:
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        seen, errors = curve()
+        axes.plot(seen, errors[:, :MOST_CHANNELS])
+        axes.set(xlabel="samples learned from", ylabel="error (dB of the target's variance)")
+
+    caption = "Each prediction is made before its sample is learned from. Up to four channels."
+    return Plot("Learning curve", caption, draw)
+
+
+def fit(title: str, target: Floats, predictions: Floats) -> Plot:
+    def draw(figure: Figure) -> None:
+        both, error = figure.subplots(2, sharex=True, height_ratios=(2, 1))
+        trace(both, target, color="#b8c4d4", linewidth=2.5, label="target")
+        trace(both, predictions, linewidth=0.9, label="prediction")
+        both.legend(loc="upper right")
+        trace(error, target - predictions, color="C3", linewidth=0.9)
+        error.set(xlabel="sample", ylabel="error")
+
+    return Plot(title, "The first channel, in the file's units.", draw)
+
+
+def _level(response: Complexes) -> Floats:
+    return 20 * np.log10(np.abs(response) + 1e-30)
+
+
+def _frequencies(
+    axes: Axes, radians: Floats, lattice: Lattice, sample_rate: float | None
+) -> Floats:
+    """Label the axis, which is logarithmic if all that happens is at low frequencies."""
+    nyquist = sample_rate / 2 if sample_rate else 1
+    axes.set_xlabel("frequency (Hz)" if sample_rate else "frequency (Nyquist = 1)")
+    if (corner := np.abs(1 - lattice.poles).min()) < 0.1:
+        axes.set(xscale="log", xlim=(max(corner / 30, radians[0]) / np.pi * nyquist, nyquist))
+    return radians / np.pi * nyquist
+
+
+def _shown(channels: int) -> str:
+    return f" The first {MOST_CHANNELS} of {channels} channels." * (channels > MOST_CHANNELS)

@@ -1,0 +1,116 @@
+"""The lattice neuron's options."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from eigenlattice.cores.definition import option
+from eigenlattice.golden.errors import InputError, require_range
+from eigenlattice.golden.lattice.design import DEFAULT_ACCURACY
+from eigenlattice.golden.lattice.filters import MAX_ORDER
+from eigenlattice.golden.lattice.parameters import MAX_CHANNELS
+from eigenlattice.golden.lattice.training import FASTEST
+
+DEFAULT_ORDER = 2
+MOST_EPOCHS = 10**6
+FILTER_SOURCES = ("sos", "ba", "filter", "angles", "weights")
+
+
+@dataclass(frozen=True)
+class Options:
+    order: int | None = option(None, "sections, from 1 to 16 (default: the filter's, or 2)")
+    channels: int | None = option(None, "interleaved, up to 256 (default: 1, or one a column)")
+    activation: Literal["tanh", "none"] | None = option(
+        None, "tanh by default; a run that learns takes whichever fits better"
+    )
+    sos: Path | np.ndarray | None = option(
+        None, "scipy's second-order sections; a seventh column gives each row's channel"
+    )
+    ba: Path | np.ndarray | None = option(None, "a numerator and a denominator, as two rows")
+    filter: Literal["lowpass", "highpass", "bandpass", "bandstop"] | None = option(
+        None, "design a filter of this type, with --band and --order"
+    )
+    band: tuple[float, ...] | None = option(
+        None, "one or two edges: in Hz if the sample rate is known, else with Nyquist at 1"
+    )
+    sample_rate: float | None = option(None, "in Hz (default: a WAV file's own)")
+    family: Literal["butter", "cheby1", "cheby2", "ellip", "bessel"] = option(
+        "butter", "of the designed filter"
+    )
+    ripple: float = option(0.5, "of the pass band in dB, for cheby1 and ellip")
+    attenuation: float = option(60.0, "of the stop band in dB, for cheby2 and ellip")
+    angles: tuple[float, ...] | None = option(None, "of sections 1 to M in radians, with --ladder")
+    ladder: tuple[float, ...] | None = option(None, "the weights v_0 to v_M")
+    weights: Path | None = option(None, "a run's weights.json: a fixed neuron, or learning's start")
+    gain: float = option(1.0, "multiplies the ladder's sum, before the activation")
+    accuracy: float = option(DEFAULT_ACCURACY, "dB from the design; the words widen to meet it")
+    target: str | list | None = option(None, "learn to predict this column, or one a channel")
+    learn: bool = option(False, "generate the neuron that learns; --target does so too")
+
+    def __post_init__(self) -> None:
+        if self.order is not None:
+            require_range("--order", self.order, 1, MAX_ORDER)
+        if self.channels is not None:
+            require_range("--channels", self.channels, 1, MAX_CHANNELS)
+        require_range("--accuracy", self.accuracy, 0, 130)
+        require_range("the size of --gain", abs(self.gain), 1e-9, 1e9)
+        for name in ("sample_rate", "ripple", "attenuation"):
+            if (value := getattr(self, name)) is not None and value <= 0:
+                raise InputError(f"--{name.replace('_', '-')} must be above 0, not {value:g}")
+        if len(sources := self.filter_sources) > 1:
+            raise InputError(f"give --{sources[0]} or --{sources[1]}, not both")
+        for one, other in (("filter", "band"), ("angles", "ladder")):
+            if (getattr(self, one) is None) != (getattr(self, other) is None):
+                raise InputError(f"--{one} and --{other} go together")
+
+    @property
+    def filter_sources(self) -> list[str]:
+        return [name for name in FILTER_SOURCES if getattr(self, name) is not None]
+
+    @property
+    def targets(self) -> list[str]:
+        return column_names(self.target)
+
+    @property
+    def learns(self) -> bool:
+        return self.learn or bool(self.targets)
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    test: Path | None = option(None, "score the learned neuron on this file")
+    test_columns: str | list | None = option(
+        None, "the held-back inputs and then targets: in --test, or else in the input file"
+    )
+    holdout: float | None = option(None, "otherwise hold back this share of the rows (default 0.2)")
+    epochs: int | None = option(None, "passes over the training rows (default: as many as help)")
+    schedule: Literal["converge", "track"] | None = option(
+        None, "converge ends frozen; track follows a changing plant (default: as the data need)"
+    )
+    ladder_rate: int | None = option(None, "0 to 15, each step twice as fast (default: chosen)")
+    angle_rate: int | None = option(None, "likewise; 0 holds the angles")
+    centre: bool | None = option(None, "take the means off the data (default: if that fits better)")
+    freeze: bool = option(False, "learn nothing: only score the neuron of --weights")
+
+    def __post_init__(self) -> None:
+        if self.holdout is not None:
+            require_range("--holdout", self.holdout, 0, 0.9)
+            if self.test or self.test_columns:
+                raise InputError("give --holdout or test data, not both")
+        if self.epochs is not None:
+            require_range("--epochs", self.epochs, 1, MOST_EPOCHS)
+        for name in ("ladder_rate", "angle_rate"):
+            if (rate := getattr(self, name)) is not None:
+                require_range(f"--{name.replace('_', '-')}", rate, 0, FASTEST)
+
+    def given(self) -> list[str]:
+        defaults = vars(RunOptions())
+        return [name for name, value in vars(self).items() if value != defaults[name]]
+
+
+def column_names(names: str | list | None) -> list[str]:
+    if names is None:
+        return []
+    return [str(name).strip() for name in (names.split(",") if isinstance(names, str) else names)]
