@@ -94,9 +94,8 @@ class Neuron(wiring.Component):
                 weight = banks[lane].read(self._token(time - banks[lane].latency), "dot")
                 weight = registered(m, weight, f"dot_weight_{lane}")
                 product = registered(m, residuals[time + 1][lane] * weight, f"dot_product_{lane}")
-                cascaded = Signal(signed(48), name=f"dot_sum_{lane}", reset_less=True)
-                m.d.sync += cascaded.eq(product if total is None else total + product)
-                total = cascaded
+                # No wider than the sum: Yosys leaves the sign extension of a P register undriven.
+                total = registered(m, product if total is None else total + product, f"dot_{lane}")
             sums.append(total)
 
         # No sum of M products needs more bits than this.
