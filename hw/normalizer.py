@@ -118,9 +118,10 @@ class DisAmplify(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        excess = Mux(self.position > self._fraction, self.position - self._fraction, 0)
-        shift = excess[: ceil_log2(len(self.magnitude) - self._fraction)]
-        shifted = registered(m, (self.magnitude >> shift)[: self._fraction + 1], "shifted")
+        # The fixed left shift is only wiring, where `position` - `fraction` would be an adder.
+        lowered = self.magnitude.shift_left(self._fraction) >> self.position
+        chosen = Mux(self.position > self._fraction, lowered, self.magnitude)
+        shifted = registered(m, chosen[: self._fraction + 1], "shifted")
         restored = _with_sign(Cat(shifted, 0), registered(m, self.negative, "sign"))
         m.d.comb += self.value.eq(registered(m, restored[:-1], "restored"))
         return m

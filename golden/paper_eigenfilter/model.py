@@ -41,10 +41,11 @@ def _learn(
             for j in range(inputs):
                 w = weights[i, j]
                 s, s_beyond = clamp(add(rebuilt[j] if i else 0, product(y, w, fraction)), highest)
-                decayed = subtract(w, product(decay, s, fraction))
-                w, w_beyond = clamp(add(decayed, product(gain, samples[row, j], fraction)), highest)
+                loss, loss_beyond = clamp(product(decay, s, fraction), highest)
+                growth, growth_beyond = clamp(product(gain, samples[row, j], fraction), highest)
+                w, w_beyond = clamp(add(subtract(w, loss), growth), highest)
                 rebuilt[j], weights[i, j] = s, w
-                saturated |= s_beyond | w_beyond
+                saturated |= s_beyond | loss_beyond | growth_beyond | w_beyond
                 large |= (w > below_two) | (w < -below_two)
             if large:
                 normalize(weights[i], fraction)

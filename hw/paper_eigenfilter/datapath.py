@@ -1,5 +1,8 @@
 """Equation 7 and the bit-shifting normalizer, with each update seen by the next sample."""
 
+from functools import reduce
+from operator import or_
+
 from amaranth.hdl import Array, Cat, Module, Mux, Signal, Value, ValueLike, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
@@ -9,7 +12,7 @@ from eigenlattice.hw.normalizer import Normalizer
 from eigenlattice.hw.paper_eigenfilter.multiplier import Multiplier
 from eigenlattice.hw.paper_eigenfilter.sequencer import Sequencer, Timetable
 from eigenlattice.hw.paper_eigenfilter.weights import WeightStore
-from eigenlattice.hw.pipeline import registered
+from eigenlattice.hw.pipeline import clamped, registered
 
 ADDENDS = 3
 """In each adder of the tree: a third costs only one LUT ahead of the carry chain."""
@@ -42,7 +45,6 @@ class Datapath(wiring.Component):
             neurons, self._multipliers[0].latency, _tree_levels(inputs), self._normalizer.latency
         )
         self._sequencer = Sequencer(self._when, neurons)
-        self._clipped: list[Value] = []
         self.weights = WeightStore(parameters)
         self.latency = 1 + self._when.last_neuron + self._when.updated
         self.interval = self._when.interval
@@ -67,7 +69,8 @@ class Datapath(wiring.Component):
         when, sequencer, weights = self._when, self._sequencer, self.weights
         m.submodules.sequencer, m.submodules.weights = sequencer, weights
         m.submodules.normalizer = self._normalizer
-        self._clipped.clear()
+        self._clipped: list[Value] = []
+        self._requests: list[list[tuple[Value, Value, Value]]] = [[] for _ in self._multipliers]
 
         y = self._project(m)
         gain = self._scaled(m, y, self.learning_rates, lane=0, name="alpha")
@@ -78,6 +81,11 @@ class Datapath(wiring.Component):
             m.d.comb += self._normalizer.values[lane].eq(
                 self._update(m, lane, gain, decay, rebuilt)
             )
+            # No two requests fall in one clock, so they need no priority.
+            strobes, *operands = zip(*self._requests[lane], strict=True)
+            for port, values in zip((multiplier.a, multiplier.b), operands, strict=True):
+                chosen = (Mux(at, value, 0) for at, value in zip(strobes, values, strict=True))
+                m.d.comb += port.eq(reduce(or_, chosen))
 
         outputs = Signal(len(self.y.as_value()), reset_less=True)
         with m.If(sequencer.at[when.output]):
@@ -98,7 +106,7 @@ class Datapath(wiring.Component):
 
     def _project(self, m: Module) -> Value:
         terms = [
-            self._weighted(self._multiply(m, lane, 0, x, self._weight(lane, 0)))
+            self._weighted(self._multiply(lane, 0, x, self._weight(lane, 0)))
             for lane, x in enumerate(self.x)
         ]
         for clock in range(self._when.product, self._when.output - 1):
@@ -114,13 +122,13 @@ class Datapath(wiring.Component):
         clock = self._when.scale
         rate = Array(rates)[self._sequencer.neuron(clock - 1)]
         rate = self._load(m, clock - 1, Mux(self.frozen, 0, rate), name)
-        product = self._multiply(m, lane, clock, rate, y)
+        product = self._multiply(lane, clock, rate, y)
         return self._saturate(m, clock + self._when.product, product, f"{name}_y")
 
     def _rebuild(self, m: Module, lane: int, y: Value) -> Value:
         """One element of s: the sample as the neurons so far see it."""
         clock = self._when.rebuild
-        term = self._weighted(self._multiply(m, lane, clock, self._weight(lane, clock), y))
+        term = self._weighted(self._multiply(lane, clock, self._weight(lane, clock), y))
         clock += self._when.product
         total = Signal(signed(len(term) + 1), name=f"s_{lane}_sum", reset_less=True)
         rebuilt = self._saturate(m, clock + 1, total, f"s_{lane}")
@@ -132,13 +140,15 @@ class Datapath(wiring.Component):
 
     def _update(self, m: Module, lane: int, gain: Value, decay: Value, rebuilt: Value) -> Value:
         when = self._when
-        loss = self._multiply(m, lane, when.decay, rebuilt, decay)
-        growth = self._multiply(m, lane, when.learn, self.x[lane], gain)
-        clock = when.decay + when.product
-        weight = self._load(m, clock - 1, self._weight(lane, clock - 1), f"old_{lane}")
-        decayed = self._load(m, clock, weight - loss, f"decayed_{lane}")
-        grown = self._load(m, when.learn + when.product, decayed + growth, f"grown_{lane}")
-        return self._saturate(m, when.updated - 1, grown, f"new_{lane}")
+        lost, grown = when.decay + when.product, when.learn + when.product
+        loss = self._multiply(lane, when.decay, rebuilt, decay)
+        loss = self._saturate(m, lost, loss, f"loss_{lane}")
+        growth = self._multiply(lane, when.learn, self.x[lane], gain)
+        growth = self._saturate(m, grown, growth, f"growth_{lane}")
+        weight = self._load(m, lost, self._weight(lane, lost), f"old_{lane}")
+        decayed = self._load(m, lost + 1, weight - loss, f"decayed_{lane}")
+        total = self._load(m, grown + 1, decayed + growth, f"new_{lane}_sum")
+        return self._saturate(m, when.updated - 1, total, f"new_{lane}")
 
     def _weight(self, lane: int, clock: int) -> Value:
         return self.weights.weight(self._sequencer.neuron(clock), lane)
@@ -147,12 +157,10 @@ class Datapath(wiring.Component):
         """A product with a weight, which is at most 2, has only copies of its sign above this."""
         return product[: self._bits + 2].as_signed()
 
-    def _multiply(self, m: Module, lane: int, clock: int, a: Value, b: Value) -> Value:
+    def _multiply(self, lane: int, clock: int, a: Value, b: Value) -> Value:
         """The product is there in one clock only: `clock` + `Timetable.product`."""
-        multiplier = self._multipliers[lane]
-        with m.If(self._sequencer.at[clock]):
-            m.d.comb += [multiplier.a.eq(a), multiplier.b.eq(b)]
-        return multiplier.product
+        self._requests[lane].append((self._sequencer.at[clock], a, b))
+        return self._multipliers[lane].product
 
     def _load(self, m: Module, clock: int, value: ValueLike, name: str) -> Signal:
         register = Signal(Value.cast(value).shape(), name=name, reset_less=True)
@@ -162,9 +170,7 @@ class Datapath(wiring.Component):
 
     def _saturate(self, m: Module, clock: int, value: Value, name: str) -> Signal:
         """In one clock, since each of these is in the loop."""
-        top, negative = value[self._bits - 1 :], value[-1]
-        beyond = top.any() & ~top.all()
+        held, beyond = clamped(value, self._bits)
         clipping = self._sequencer.at[clock] & beyond
         self._clipped.append(registered(m, clipping, f"{name}_clipped", reset=True))
-        low = Mux(beyond, (~negative).replicate(self._bits - 1), value[: self._bits - 1])
-        return self._load(m, clock, Cat(low, negative).as_signed(), name)
+        return self._load(m, clock, held, name)

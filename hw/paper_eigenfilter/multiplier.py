@@ -39,22 +39,32 @@ class Multiplier(wiring.Component):
         a_limbs = _limbs(registered(m, self.a, "left"), A_LIMB)
         b_limbs = _limbs(registered(m, self.b, "right"), B_LIMB)
         b_limbs = [delayed(m, b, max(n - 1, 0), f"b{n}") for n, b in enumerate(b_limbs)]
-        total, *higher = (self._cascade(m, a, b_limbs, f"a{n}") for n, a in enumerate(a_limbs))
-        if higher:
-            total += sum(row.shift_left(A_LIMB * n) for n, row in enumerate(higher, 1))
-            total = registered(m, total[: 2 * len(self.a)].as_signed(), "total")
+        cascades = [_cascade(m, a, b_limbs, f"a{n}") for n, a in enumerate(a_limbs)]
+        rows = [
+            Cat(registered(m, low, f"a{n}_low"), top).as_signed().shift_left(A_LIMB * n)
+            for n, (low, top) in enumerate(cascades)
+        ]
+        total = rows[0]
+        if len(rows) > 1:
+            # The low bits are ready a clock early; adding them then shortens the carry chain.
+            (first, _), (second, _), *_ = cascades
+            cut = min(len(first), 2 * A_LIMB)
+            early = registered(m, first[:cut] + second.shift_left(A_LIMB)[:cut], "early")
+            late = sum((row.shift_right(cut) for row in rows), early[cut])
+            joined = Cat(early[:cut], late)[: 2 * len(self.a)]
+            total = registered(m, joined.as_signed(), "total")
         m.d.comb += self.product.eq(total.shift_right(self._fraction))
         return m
 
-    @staticmethod
-    def _cascade(m: Module, a: Value, b_limbs: list[Value], name: str) -> Value:
-        partial = registered(m, a * b_limbs[0], f"{name}_sum0")
-        finished = []
-        for n, b in enumerate(b_limbs[1:], 1):
-            finished.append(delayed(m, partial[:B_LIMB], len(b_limbs) - n, f"{name}_low{n}"))
-            if n > 1:
-                a = registered(m, a, f"{name}_{n}")
-            term = registered(m, a * b, f"{name}_b{n}")
-            partial = registered(m, term + partial.shift_right(B_LIMB), f"{name}_sum{n}")
-        row = Cat(*finished, partial)
-        return row.as_signed() if partial.shape().signed else row
+
+def _cascade(m: Module, a: Value, b_limbs: list[Value], name: str) -> tuple[Value, Value]:
+    """The low bits of `a` * b, and a clock later the rest. Limb n of b comes n - 1 clocks late."""
+    partial = registered(m, a * b_limbs[0], f"{name}_sum0")
+    low = Cat()
+    for n, b in enumerate(b_limbs[1:], 1):
+        if n > 1:
+            a, low = registered(m, a, f"{name}_{n}"), registered(m, low, f"{name}_low{n}")
+        low = Cat(low, partial[:B_LIMB])
+        term = registered(m, a * b, f"{name}_b{n}")
+        partial = registered(m, term + partial.shift_right(B_LIMB), f"{name}_sum{n}")
+    return low, partial

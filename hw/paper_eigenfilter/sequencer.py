@@ -24,7 +24,7 @@ class Timetable:
         self.scale = self._next_free(self.output)
         self.decay = self._next_free(max(self.rebuild + 2, self.scale + 1) + self.product)
         self.learn = self._next_free(self.decay)
-        self.updated = self.learn + self.product + 2
+        self.updated = self.learn + self.product + 3
         self.store = self.updated + normalizer
 
         self.last_neuron = STRIDE * (neurons - 1)

@@ -57,7 +57,9 @@ def test_netlist_equals_model():
         pytest.param([1.5, 0], [1, 0], 7, 0, id="alpha y"),
         pytest.param([0, 1.5], [0, 1], 0, 7, id="beta y"),
         pytest.param([0, 3], [0, 1.75], 0, 0, id="s"),
-        pytest.param([1, 7], [1, 0], 2, 0, id="w"),
+        pytest.param([1, -7], [1, 1 / 256], 2, 0, id="growth"),
+        pytest.param([0, 2], [0, 1.5], 0, 1, id="loss"),
+        pytest.param([0, 2], [0, 1.75], 1, 0, id="w"),
     ],
 )
 def test_each_saturation_raises_the_flag(x, weights, rate, decay):

@@ -102,7 +102,7 @@ def test_model_equals_unbounded_integers(seed):
         for i in range(p.components):
             s = held(s + (y[i] * w[i] >> f))
             gain, decay = held(alpha[i] * y[i] >> f), held(beta[i] * y[i] >> f)
-            new = held(w[i] + (gain * x >> f) - (decay * s >> f))
+            new = held(w[i] + held(gain * x >> f) - held(decay * s >> f))
             w[i] = np.sign(new) * (abs(new) >> max(abs(new).max().bit_length() - 1 - f, 0))
     assert weights_of(model).tolist() == w.tolist()
 
