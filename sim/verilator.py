@@ -9,9 +9,11 @@ from eigenlattice.flow import process, tools
 from eigenlattice.sim.builds import cached_build
 
 BUILD_SECONDS = 3600
+MOST_LINES_IN_ONE_FUNCTION = 12_000
+"""One function runs fastest, but its compile time grows faster than its length."""
 VERILATOR_OPTIONS = (
     *("--cc", "--prefix", "Vtop", "--no-timing", "-O3", "--output-split", "0"),
-    *("--output-split-cfuncs", "50000", "--x-assign", "0", "--x-initial", "0"),
+    *("--x-assign", "0", "--x-initial", "0"),
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "--timescale", "1ns/1ps"),
 )
 COMPILER_OPTIONS = ("-std=gnu++17", "-O1", "-w", "-pthread", "-DVL_TIME_CONTEXT")
@@ -29,6 +31,8 @@ def compiled(
     """The cached program for these Verilog texts. The harness includes "Vtop.h"."""
     verilator = tools.require("verilator")
     options = [*VERILATOR_OPTIONS, "--top-module", top, *["--trace"] * trace]
+    if sum(source.count("\n") for source in sources) > MOST_LINES_IN_ONE_FUNCTION:
+        options += ["--output-split-cfuncs", "500"]
     macros = [f"-D{name}={value}" for name, value in (defines or {}).items()]
     release = [str(verilator.path), verilator.version, *COMPILER_OPTIONS]
 

@@ -1,5 +1,6 @@
 """A netlist as one flat module, with a section for each submodule."""
 
+import gc
 import heapq
 import json
 import textwrap
@@ -31,7 +32,14 @@ WIRE_NAMES = {"+": "sum", "-": "difference", "*": "product", "m": "choice", "=="
 
 def module(component: wiring.Component, name: str) -> str:
     """Ports are named by their path, joined with `__`; an implicit domain adds `clk` and `rst`."""
-    return "\n".join(_Writer(Netlist(component, name), name).lines()) + "\n"
+    # Elaboration makes millions of objects that all stay: collecting would add 60% to the time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return "\n".join(_Writer(Netlist(component, name), name).lines()) + "\n"
+    finally:
+        if collecting:
+            gc.enable()
 
 
 @dataclass
@@ -133,7 +141,8 @@ class _Writer:
             name, signed = self._claim(cell, self._cells[cell.memory].name, "data"), False
         declared = f"{'signed ' * signed}{_range(width)}{name};"
         if isinstance(cell, _nir.FlipFlop):
-            line = f"{_attributes(cell)}reg {declared} initial {name} = {literal(cell.init % (1 << width), width)};"
+            initial = literal(cell.init % (1 << width), width)
+            line = f"{_attributes(cell)}reg {declared} initial {name} = {initial};"
         elif isinstance(cell, _nir.SyncReadPort):
             line = f"reg {declared} initial {name} = {literal(0, width)};"
         else:
