@@ -27,6 +27,9 @@ from eigenlattice.table import Table
 if TYPE_CHECKING:
     from eigenlattice.hw import core as hw
 
+_ASSUMED_TRANSFERS = 10**6
+"""A session's length is unknown, and decides how a netlist is simulated."""
+
 
 def run(
     core: str,
@@ -90,7 +93,11 @@ class Core:
         from eigenlattice.sim.backends import simulate
         from eigenlattice.sim.checked import CheckedDevice
 
-        device = open_board(self._name, port, baud) if port else simulate(on, self.circuit())
+        device: Device
+        if port:
+            device = open_board(self._name, port, baud)
+        else:
+            device = simulate(on, self.circuit(), transfers=_ASSUMED_TRANSFERS)
         if device.parameters != self.parameters:
             device.close()
             raise InputError(f"the board on {port} holds {self._name} with other options")

@@ -21,7 +21,7 @@ from eigenlattice.results import Result
 from eigenlattice.table import Table
 
 if TYPE_CHECKING:
-    from eigenlattice.hw.core import Core
+    from eigenlattice.hw.export import Export
 
 _LONG_SECONDS = 60
 
@@ -71,8 +71,8 @@ class Run:
 
                 export = Export(self._definition.circuit(job.parameters), module_name)
                 if verbose:
-                    _warn_if_slow(on, export.core, job.transfers)
-                simulator = stack.enter_context(simulate(on, export, waves))
+                    _warn_if_slow(on, export, job.transfers)
+                simulator = stack.enter_context(simulate(on, export, waves, job.transfers))
                 outcome = _run_checked(job, simulator, on, verbose)
         source = fsencode(self._path.name).decode(errors="replace") if self._path else "an array"
         _note_input(outcome, table)
@@ -110,13 +110,13 @@ def _run_checked(job: Job, device: Device, on: str, verbose: bool) -> Outcome:
     return outcome
 
 
-def _warn_if_slow(on: str, circuit: Core, transfers: int) -> None:
+def _warn_if_slow(on: str, export: Export, transfers: int) -> None:
     from eigenlattice.sim.backends import estimated_seconds
 
-    seconds = estimated_seconds(on, circuit, transfers)
+    seconds = estimated_seconds(on, export, transfers)
     if seconds >= _LONG_SECONDS:
         faster = "--on model skips the Verilog and is quicker still"
-        if (verilator := estimated_seconds("verilator", circuit, transfers)) < seconds / 2:
+        if (verilator := estimated_seconds("verilator", export, transfers)) < seconds / 2:
             faster = f"--on verilator gives the same result in about {_spoken(verilator)}"
         say(f"{transfers:,} samples will take about {_spoken(seconds)} on {on}; {faster}.")
 

@@ -133,6 +133,13 @@ def test_bad_input_gets_one_line_and_status_2(cli, line, message):
     assert not Path("out").exists()
 
 
+def test_doctor_names_the_tools_and_setup_refuses_an_unknown_group(cli):
+    status, said = cli("doctor")
+    assert status == 0 and re.search(r"iverilog .*/iverilog\n", said)
+    status, said = cli("setup", "vivado")
+    assert status == 2 and "choose from icarus" in said
+
+
 def test_an_output_never_overwrites_the_input(cli):
     Path("output.csv").write_text("x\n0.5\n")
     status, said = cli("run", "tanh", "output.csv", "--on", "model", "-o", ".")

@@ -40,6 +40,7 @@ def file(tmp_path):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", "),
         CLEAN.replace(",", "   "),
+        CLEAN.replace(",", ",\t"),
         CLEAN.replace("-", "\u2212"),
         CLEAN.replace("right\n", "right\nV,[mV]\n"),
         EUROPEAN.replace(";", "\t"),
@@ -89,11 +90,15 @@ def test_one_column_or_two(file, content, values):
         ("Date", lambda n: f"2024-01-{n + 1:02d}", "dates"),
         ("when", lambda n: f"{n + 1:02d}.01.2024", "dates"),
         ("trade_date", lambda n: 20240101 + 2 * n, "dates"),
+        ("d", lambda n: 20240101 + n // 2, "dates"),
+        ("at", lambda n: 1_700_000_000_000 + 37 * n * n, "dates"),
+        ("d", lambda n: f"2024.01.{n + 1:02d}", "dates"),
+        ("note", lambda n: "a; 3; b", "text"),
         ("Time (s)", lambda n: n / 8, "times"),
         ("label", lambda n: f'"unit {n}, spare"', "text"),
         ("valid", lambda n: n % 3 == 0, "text"),
         ("anything", lambda n: n + 1, "row numbers"),
-        ("id", lambda n: n * 7 % 31, "row numbers"),
+        ("row id", lambda n: n * 7, "row numbers"),
         ("Ts", lambda n: "" if n else 4, "a single value"),
         ("spare", lambda n: "", "empty"),
     ],
@@ -107,6 +112,32 @@ def test_columns_that_are_no_signals_are_left_out_and_named(file, name, cell, re
     table = read_table(file("\n".join(",".join(map(str, row)) for row in rows)))
     assert table.values.tolist() == values
     assert table.left_out == (f"{name} ({reason})",)
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        ("T", lambda n: 20 + n * n / 100),
+        ("id", lambda n: n * 7 % 31 - 15),
+        ("s", lambda n: int(n > 9)),
+        ("speed (m/s)", lambda n: n / 8),
+        ("x", lambda n: n - 10),
+        ("row_0", lambda n: n * 7 % 5),
+    ],
+)
+def test_signals_that_resemble_labels_are_kept(file, name, cell):
+    content = f"{name},y\n" + "".join(f"{cell(n)},{np.sin(n)}\n" for n in range(20))
+    assert read_table(file(content)).names == (name, "y")
+
+
+def test_a_header_of_numbers_is_no_sample(file):
+    content = "time,400,410\n" + "".join(f"{n / 8},1.5,2.5\n" for n in range(10))
+    table = read_table(file(content))
+    assert (table.names, table.values.tolist()) == (("400", "410"), [[1.5, 2.5]] * 10)
+
+
+def test_decimal_commas_after_a_long_silence(file):
+    assert read_table(file("x\n" + "0\n" * 1000 + "0,5\n")).values.sum() == 0.5
 
 
 @pytest.mark.parametrize("index", [False, True])

@@ -4,12 +4,16 @@ from argparse import Namespace
 
 from eigenlattice.backends import BACKENDS
 from eigenlattice.cores import CORES
+from eigenlattice.golden.errors import InputError
 
 
 def setup(arguments: Namespace) -> None:
-    from eigenlattice.flow import install
+    from eigenlattice.flow import install, tools
 
+    if unknown := [group for group in arguments.groups if group not in tools.GROUPS]:
+        raise InputError(f"no group of tools {unknown[0]!r}; choose from {', '.join(tools.GROUPS)}")
     install.setup(arguments.groups, say=print)
+    print("Done. `eigenlattice doctor` shows the tools in use.")
 
 
 def doctor(arguments: Namespace) -> None:

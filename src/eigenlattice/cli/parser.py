@@ -165,7 +165,7 @@ def _run(parser: _Parser, words: Sequence[str]) -> None:
     )
     parser.add_argument("--port", help="the board's serial port")
     _add_baud(parser)
-    parser.add_argument("--waves", action="store_true", help="write the waveform to waves.vcd")
+    parser.add_argument("--waves", action="store_true", help="write the first clocks to waves.vcd")
     _add_name(parser)
 
 

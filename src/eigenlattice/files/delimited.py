@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import warnings
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -42,6 +43,8 @@ def read(path: Path) -> Sheet:
     if layout is None:
         raise InputError(f"{path} holds no rows of numbers")
     require_width(path, layout.width)
+    if layout.decimal is None:  # As after a long silence.
+        layout = replace(layout, decimal="," if re.search(rb",(?<=\d,)\d", content) else ".")
     text.seek(0)
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         frame = _parsed(path, text, layout)
@@ -61,7 +64,7 @@ def _parsed(path: Path, text: io.TextIOWrapper, layout: Layout) -> pd.DataFrame:
         frame = pd.read_csv(
             text,
             sep=r"\s+" if layout.separator == BLANKS else layout.separator,
-            decimal=layout.decimal,
+            decimal=layout.decimal or ".",
             header=None,
             names=range(layout.longest + 1),
             skipinitialspace=True,

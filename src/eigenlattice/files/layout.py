@@ -10,10 +10,10 @@ BLANKS = " "
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.I | re.A)
 MISSING = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|null|none|#[a-z/0]+[!?]?|[-?.]+", re.I)
-DATE = re.compile(r"\d{4}-\d\d|\d+([-/:])\d+\1\d|\d{1,2}\.\d{1,2}\.(\d{4}|\d\d)\b|\d+:\d\d")
+DATE = re.compile(r"\d{4}[-.]\d\d?[-.]\d|\d+([-/])\d+\1\d|\d\d?\.\d\d?\.(\d{4}|\d\d)\b|\d+:\d\d")
 _NUMBER_LIKE = re.compile(
-    r"[-+\u2212(]?[$€£]?[.,]?\d([\d.,']|\s\d{3})*(e[-+]?\d+)?[-)%]?"
-    r"|[-+]?\d+([.,]\d+ ?| )[^\s\d]{1,3}",
+    r"[-+\u2212(]?[$€£]?[.,]?\d(\d|[.,']\d|\s\d{3})*\.?(e[-+]?\d+)?[-)%]?"
+    r"|[-+]?\d+[.,]\d+ ?[^\s\d,;|]{1,3}",
     re.I,
 )
 _UNIT = re.compile(
@@ -25,7 +25,8 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
 @dataclass(frozen=True)
 class Layout:
     separator: str
-    decimal: str
+    decimal: str | None
+    """None if only whole numbers were seen."""
     names: list[str]
     skip: int
     """Lines above the first row of data."""
@@ -61,7 +62,7 @@ def find_layout(lines: list[str]) -> Layout | None:
     else:
         # A first row with bad cells is data too, and has to be reported as such.
         start = next((n for n in range(start) if _is_damaged(rows[n], numeric)), start)
-        if _numbers_its_columns(rows[start], body) or (dated and rows[start][0].isalpha()):
+        if _numbers_its_columns(rows[start], body, numeric) or (dated and rows[start][0].isalpha()):
             names, start = rows[start], start + 1
     return Layout(
         separator=separator,
@@ -92,35 +93,44 @@ def _body(rows: list[list[str]]) -> list[list[str]]:
 
 
 def _separator(lines: list[str]) -> str:
-    """The first that splits the data. A comma comes late, since it may be a decimal mark."""
+    """The one that sets most numbers apart. A comma loses ties: it may be a decimal mark."""
     lines = [line for line in lines if line.strip()]
     tail = [line for line in lines if re.search(r"\d", line)]
     tail = tail[len(tail) // 2 :]
-    for separator in ("\t", ";", "|", ",", BLANKS):
-        rows = [row for _, row in _split(tail, separator)]
-        splits = sum(len(row) > 1 and any(map(looks_numeric, row)) for row in rows)
-        if separator == "," and tail and _has_only_decimal_commas(lines, tail):
-            continue
-        if 2 * splits >= len(rows) > 0:
-            return separator
-    return ";"
+
+    def numbers(separator: str) -> int:
+        counts = [sum(map(looks_numeric, row)) for _, row in _split(tail, separator) if row[1:]]
+        return sum(counts) if 2 * sum(map(bool, counts)) >= len(tail) else 0
+
+    scores = {separator: numbers(separator) for separator in "\t;|,"}
+    if scores[","] and _has_only_decimal_commas(lines, tail):
+        del scores[","]
+    if any(scores.values()):
+        return max(scores, key=scores.__getitem__)
+    return BLANKS if numbers(BLANKS) else ";"
 
 
 def _has_only_decimal_commas(lines: list[str], tail: list[str]) -> bool:
-    """Whether `1,25` is one number, not two: by a header of one name, or by `0,05` or `-0,5`."""
+    """Whether `1,25` is one number, not two."""
     cell = r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?"
     if not all(re.fullmatch(rf"{cell}(\s+{cell})*", line.strip()) for line in tail):
         return False
     first = next(n for n, line in enumerate(lines) if re.match(r"\s*[-+]?\d", line))
-    if first:
-        return "," not in lines[first - 1]
-    return any(re.search(r",0\d|-0,|,\d+\s+[-\d]", line) for line in lines)
+    if first and "," in lines[first - 1]:
+        return False
+    if any(re.search(r",0\d|-0,|,\d+\s+[-\d]", line) for line in lines[first:]):
+        return True
+    # One name above is a header, unless many decimals would have shown a 0,05 by now.
+    lengths = {len(line.strip().partition(",")[2]) for line in tail} - {0}
+    return first > 0 and (len(tail) < 30 or len(lengths) == 1)
 
 
-def _decimal(rows: list[list[str]], separator: str) -> str:
+def _decimal(rows: list[list[str]], separator: str) -> str | None:
     cells = [cell for row in rows for cell in row if looks_numeric(cell)]
     commas = [cell for cell in cells if cell.rfind(",") > cell.rfind(".")]
     points = sum(cell.rfind(".") > cell.rfind(",") for cell in cells)
+    if not (commas or points or separator == ","):
+        return None
     # 1,234 beside 987 is a thousand. As no decimal mark, the comma is then refused with its row.
     grouped = separator != ";" and all(map(_THOUSANDS.fullmatch, commas))
     if grouped and any(re.fullmatch(r"-?\d{3}", cell) for cell in cells):
@@ -161,13 +171,20 @@ def _header(above: list[list[str]], numeric: list[int]) -> int | None:
     return max(ranked)[-1] if ranked else None
 
 
-def _numbers_its_columns(row: list[str], body: list[list[str]]) -> bool:
-    """pandas heads unnamed columns 0, 1, 2, after an empty cell if it writes its index."""
-    indexed = row[0] == ""
-    cells = row[indexed : _filled(row)]
-    if not cells or cells != [str(number) for number in range(len(cells))]:
+def _numbers_its_columns(row: list[str], body: list[list[str]], numeric: list[int]) -> bool:
+    """Whether this is a header such as `time,400,410`, or the 0, 1, 2 that pandas writes."""
+    corner = not looks_numeric(row[0])
+    cells = row[corner : _filled(row)]
+    if not cells or not all(re.fullmatch("[0-9]{1,9}", cell) for cell in cells):
         return False
-    return indexed or (len(cells) > 1 and all(re.search("[.,]", c) for r in body for c in r if c))
+    numbers = list(map(int, cells))
+    if corner and 0 in numeric:
+        if not row[0] or MISSING.fullmatch(row[0]):
+            return not row[0] and numbers == list(range(len(cells)))
+        return len(cells) > 1 and numbers == sorted(set(numbers))
+    counts = numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(cells)))
+    fractions = all(re.search("[.,]", cell) for each in body for cell in _cells(each, numeric))
+    return counts and fractions and len(cells) > 1 and len(body) >= 4
 
 
 def _uncommented(names: list[str], separator: str) -> list[str]:
