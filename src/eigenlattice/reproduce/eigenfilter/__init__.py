@@ -1,11 +1,10 @@
 """Lam and Mak's experiments on real stock returns, with a verdict on each of their claims."""
 
 from eigenlattice.cores.definition import Outcome
+from eigenlattice.reproduce.eigenfilter import hardware, learning, race
 
 
 def reproduce() -> Outcome:
-    from eigenlattice.reproduce.eigenfilter import hardware, learning
-
     outcome = hardware.through_verilog()
     studies = [
         learning.annealing(),
@@ -13,6 +12,7 @@ def reproduce() -> Outcome:
         learning.gamma(),
         hardware.word_formats(),
         hardware.error_ratios(),
+        race.race(),
     ]
     outcome.facts["claims"] = {}
     for study in studies:

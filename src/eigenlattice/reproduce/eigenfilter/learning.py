@@ -68,7 +68,7 @@ def annealing() -> Study:
             "Annealing converges in 20 epochs": verdict(
                 found >= MOST, f"{found:.0%} of {len(annealed)} runs reach {FOUND}"
             ),
-            "It is almost there after 2 to 3": verdict(
+            "Annealing is almost there after 2 or 3": verdict(
                 near_early >= MOST, f"{near_early:.0%} are at {NEAR} after 3 epochs"
             ),
             "The outputs match exactly": verdict(exact >= MOST, f"{exact:.0%} reach {TARGET}"),
@@ -102,12 +102,12 @@ def norms() -> Study:
             "The infinity norm finds the directions": verdict(
                 infinity[0] >= MOST, f"{infinity[0]:.0%} of runs reach {FOUND}"
             ),
-            "So does bit-shifting, with lengths near 1": verdict(
+            "Bit-shifting finds them, with lengths near 1": verdict(
                 shifting[0] >= MOST and unit_length,
                 f"{shifting[0]:.0%}, with median lengths of {min(shifting[2:]):.2f} to "
                 f"{max(shifting[2:]):.2f}, when it only shifts down",
             ),
-            "So does equation 9 as printed": verdict(
+            "Equation 9 as printed finds them": verdict(
                 literal[0] >= MOST, f"{literal[0]:.0%} when it also shifts up"
             ),
         },
