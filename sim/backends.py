@@ -60,7 +60,7 @@ def netlist_sources(verilog: str, top: str) -> list[str]:
 
     def build(folder: Path) -> None:
         netlist = synthesis.synthesize(verilog, top)
-        models = synthesis.simulation_sources(verilog, top, folder)[1].read_text()
+        models = synthesis.primitive_models(gates.instantiated(netlist))
         (folder / "all.v").write_text(gates.gate_verilog(netlist) + models)
 
     flow = sorted(Path(inspect.getfile(synthesis)).parent.glob("*.*"))

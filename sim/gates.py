@@ -7,7 +7,7 @@ controls share a process, and each LUT is its truth table. Other primitives stay
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from eigenlattice.flow.netlist import FLIP_FLOPS, Bit, Cell, Netlist, pins, setting
+from eigenlattice.flow.netlist import FLIP_FLOPS, Bit, Cell, Netlist, is_net, pins, setting
 from eigenlattice.hw.verilog.names import Namespace
 
 LUTS = tuple(f"LUT{inputs}" for inputs in range(1, 7))
@@ -38,6 +38,8 @@ class _Gates:
                 }
 
     def _joined(self, bits: Sequence[Bit]) -> str:
+        if not any(map(is_net, bits)):
+            return _parameter("".join(map(str, reversed(bits))))
         names = ", ".join(self._nets[bit] for bit in reversed(bits))
         return f"{{{names}}}" if bits[1:] else names
 
@@ -68,7 +70,9 @@ class _Gates:
             for _, _, bit in pins(cell, "output"):
                 name = self._nets[bit] = names.claim(wishes.get(bit, ""))
                 if cell["type"] in FLIP_FLOPS:
-                    yield f"reg {name} = {setting(cell, 'INIT', int(cell['type'] == 'FDSE'))};"
+                    # Only an event at time 0 wakes the `always @*` blocks of the DSP's model.
+                    initial = setting(cell, "INIT", int(cell["type"] == "FDSE"))
+                    yield f"reg {name}; initial {name} <= {initial};"
                 else:
                     yield f"wire {name};"
 
