@@ -50,6 +50,13 @@ def test_variables_of_one_length_are_columns(tmp_path, suffix):
         read_matrix(path)
 
 
+@pytest.mark.parametrize("suffix", [".npz", ".mat"])
+def test_coefficients_come_as_rows_in_the_order_asked_for(tmp_path, suffix):
+    path = saved(tmp_path, suffix, a=[1, 0.5], b=0.25)
+    assert read_matrix(path, rows=("b", "a")).tolist() == [[0.25, 0], [1, 0.5]]
+    assert read_matrix(saved(tmp_path, suffix, sos=X[:1])).tolist() == X[:1].tolist()
+
+
 def test_records_and_structures_give_their_fields(tmp_path):
     prices = read_table(cbook.get_sample_data("goog.npz", asfileobj=False))
     assert prices.names == ("open", "high", "low", "close", "volume", "adj_close")

@@ -21,9 +21,12 @@ def read_table(
     return _read_sheet(Path(path)).table(columns, extra)
 
 
-def read_matrix(path: str | PathLike[str]) -> Floats:
-    """Every number of a file of coefficients, in the file's rows and columns."""
-    return _read_sheet(Path(path)).matrix()
+def read_matrix(path: str | PathLike[str], rows: Sequence[str] = ()) -> Floats:
+    """Every number of a file of coefficients, in the file's rows and columns.
+
+    Variables or columns that are named as in `rows` give a row each, filled up with zeros.
+    """
+    return _read_sheet(Path(path)).matrix(rows)
 
 
 def _read_sheet(path: Path) -> Sheet:

@@ -60,11 +60,17 @@ class Sheet:
             left_out=(*left_out, *self.skipped),
         )
 
-    def matrix(self) -> Floats:
+    def matrix(self, rows: Sequence[str] = ()) -> Floats:
+        names = [column.name for column in self.columns]
+        if sorted(names) == sorted(rows):
+            vectors = [self._values([names.index(name)]).ravel() for name in rows]
+            longest = max(map(len, vectors))
+            return np.array([np.pad(each, (0, longest - len(each))) for each in vectors])
         variables = dict.fromkeys(column.variable for column in self.columns)
         if len(variables) > 1:
             raise InputError(f"{self.source} must hold one array, not {', '.join(variables)}")
-        return self._values(range(len(self.columns)))
+        values = self._values(range(len(names)))
+        return values.T if len(names) == 1 else values  # MATLAB's lone row comes as a vector.
 
     def _name(self, index: int) -> str:
         # Line breaks and terminal codes in a name would garble every place that shows it.
