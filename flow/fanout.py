@@ -1,4 +1,4 @@
-"""Copies of flip-flops that feed too many loads to reach them all in one clock."""
+"""Copies of cells whose loads would otherwise be slow to reach."""
 
 from eigenlattice.flow.netlist import FLIP_FLOPS, Netlist, pins
 
@@ -11,6 +11,7 @@ COPY_OF = "COPY_OF"
 
 
 def clone_busy_flip_flops(netlist: Netlist) -> None:
+    """One flip-flop cannot be near hundreds of loads."""
     loads, names = netlist.loads(), netlist.net_names()
     for name, original in netlist.of_type(*FLIP_FLOPS).items():
         (output,) = original["connections"]["Q"]
@@ -31,3 +32,16 @@ def clone_busy_flip_flops(netlist: Netlist) -> None:
             start, end = (len(fed) * edge // shares for edge in (share, share + 1))
             for cell, port, index in fed[start:end]:
                 cell["connections"][port][index] = net
+
+
+def clone_carry_luts(netlist: Netlist) -> None:
+    """A LUT can sit in a carry chain's slice only if it feeds nothing else."""
+    loads, names = netlist.loads(), netlist.net_names()
+    for lut in netlist.of_type("INV", "LUT1", "LUT2", "LUT3", "LUT4").values():
+        (output,) = lut["connections"]["O"]
+        carries = [load for load in loads[output] if load[0]["type"] == "CARRY4" and load[1] == "S"]
+        inputs = {port: bit for port, _, bit in pins(lut, "input")}
+        keeps_original = len(carries) == len(loads[output])
+        for carry, port, index in carries[keeps_original:]:
+            net = carry["connections"][port][index] = netlist.add_net(names[output])
+            netlist.add_cell(lut["type"], inputs, {"O": net}, **lut["parameters"])

@@ -57,6 +57,18 @@ class Netlist:
             for bit in filter(is_net, cell["connections"].get(port, ()))
         }
 
+    def kept_bits(self) -> set[Bit]:
+        """The nets that the designer has marked `keep`. `tidy_names` forgets them."""
+        kept = (net for net in self.nets.values() if "keep" in net.get("attributes", ()))
+        return {bit for net in kept for bit in net["bits"]}
+
+    def remove_unused(self) -> None:
+        """Remove the flip-flops that feed nothing."""
+        used = {bit for port in self.ports.values() for bit in port["bits"]} | set(self.loads())
+        for name, cell in self.of_type(*FLIP_FLOPS).items():
+            if cell["connections"]["Q"][0] not in used:
+                del self.cells[name]
+
     def add_net(self, name: str) -> int:
         self._last_net += 1
         self.nets[f"{name}${self._last_net}" if name in self.nets else name] = {

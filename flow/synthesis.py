@@ -2,38 +2,48 @@
 
 import re
 import shutil
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from eigenlattice.flow import tools
-from eigenlattice.flow.fanout import clone_busy_flip_flops
+from eigenlattice.flow import tools, workarounds
+from eigenlattice.flow.dsp import absorb_input_registers
+from eigenlattice.flow.fanout import clone_busy_flip_flops, clone_carry_luts
 from eigenlattice.flow.netlist import Netlist
+from eigenlattice.flow.process import ToolFailure
 
 HERE = Path(__file__).parent
 SYNTHESIS_SECONDS = 3600
 SMALLEST_CONTROL_SET = 4
 """A slice's flip-flops share one enable and one reset, so rarer ones are cheaper as logic."""
+WIDEST_SUM_IN_LUTS = 8
+"""Getting into a carry chain and out again costs as much as two levels of LUTs."""
+PREPARE = (
+    *("proc", "flatten", "opt_expr", "opt_clean", "opt -keepdc -nodffe -nosdff"),
+    *("opt -keepdc", "wreduce", "opt_clean", "wreduce", "peepopt", "opt_clean", "sort"),
+)
+"""synth_xilinx's own step would strip an operand's low zeros off a product, and so part the product
+from its adder before the two can share a DSP48E1. -keepdc prevents that."""
+LUT_MAPPING = "+&sweep;&dc2;&dch,-f,-r;&if,-W,600,-t"
+"""ABC's script. A wire takes 600 ps, and -t makes every path short, not only the longest."""
 
 
 def synthesize(verilog: str, top: str, *, pads: bool = False) -> Netlist:
     """The netlist that is placed and routed. With `pads`, it has I/O and clock buffers."""
     netlist = Netlist(_yosys_netlist(verilog, top, pads))
+    absorb_input_registers(netlist)
     netlist.tidy_names()
+    clone_carry_luts(netlist)
     clone_busy_flip_flops(netlist)
     return netlist
 
 
-def simulation_sources(verilog: str, top: str, folder: Path) -> list[Path]:
-    """Write the synthesised netlist as Verilog, and a model of each primitive in it."""
-    netlist = synthesize(verilog, top)
-    folder.mkdir(parents=True, exist_ok=True)
-    netlist.write(folder / "netlist.json")
-    _yosys(["read_json netlist.json", "write_verilog -noattr netlist.v"], folder)
+def primitive_models(kinds: Iterable[str]) -> str:
+    """Verilog that simulates these primitives. Yosys has a model of all but the block RAM."""
     library = tools.require("yosys").path.resolve().parents[1] / "share/yosys/xilinx/cells_sim.v"
     models = _modules(library) | _modules(HERE / "ramb18e1.v")
-    (folder / "primitives.v").write_text("\n".join(models[kind] for kind in netlist.counts()))
-    return [folder / "netlist.v", folder / "primitives.v"]
+    return "\n".join(models[kind] for kind in kinds)
 
 
 def _modules(file: Path) -> dict[str, str]:
@@ -48,10 +58,16 @@ def _yosys_netlist(verilog: str, top: str, pads: bool) -> bytes:
         synth += " -noiopad -noclkbuf"
     script = [
         "read_verilog design.v",
-        f"{synth} -run :map_memory",
+        f"{synth} -run :prepare",
+        *PREPARE,
+        f"{synth} -run map_dsp:coarse",
+        *workarounds.UNDRIVEN_CHECK,
+        f"{synth} -run coarse:map_memory",
         "memory_libmap -logic-cost-rom 0.0625 -lib block_ram.txt",
         "techmap -map +/xilinx/brams_xc6v_map.v",
+        f"techmap t:$alu r:Y_WIDTH<={WIDEST_SUM_IN_LUTS} %i",
         f"{synth} -run map_ffram:map_ffs",
+        f"scratchpad -set abc9.script {LUT_MAPPING}",
         "dfflegalize -cell $_SDFFE_?P?P_ 01 -cell $_DFFE_?P?P_ 01 -cell $_DLATCH_?P?_ 01"
         f" -mince {SMALLEST_CONTROL_SET} -minsrst {SMALLEST_CONTROL_SET}",
         f"{synth} -run map_ffs:check",
@@ -63,9 +79,10 @@ def _yosys_netlist(verilog: str, top: str, pads: bool) -> bytes:
         folder = Path(scratch)
         (folder / "design.v").write_text(verilog)
         shutil.copy(HERE / "block_ram.txt", folder)
-        _yosys(script, folder)
+        (folder / "script.ys").write_text("\n".join(script))
+        try:
+            tools.require("yosys").run("-q", "script.ys", timeout=SYNTHESIS_SECONDS, cwd=folder)
+        except ToolFailure as failure:
+            workarounds.explain_undriven(failure.output)
+            raise
         return (folder / "netlist.json").read_bytes()
-
-
-def _yosys(script: list[str], folder: Path) -> None:
-    tools.require("yosys").run("-q", "-p", "; ".join(script), timeout=SYNTHESIS_SECONDS, cwd=folder)

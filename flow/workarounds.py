@@ -26,10 +26,21 @@ DSP_REGISTERS = (
     *("ALUMODEREG", "CARRYINREG", "CARRYINSELREG", "INMODEREG", "OPMODEREG"),
 )
 DSP_TIED_PINS = (*(("INMODE", i) for i in range(5)), ("ALUMODE", 2), ("ALUMODE", 3), ("OPMODE", 6))
+UNDRIVEN_CHECK = (
+    *("design -push-copy", "simplemap t:$*dff*", "opt_clean -purge", "check -assert", "design -pop"),
+)
+"""When Yosys moves a register into a DSP48E1, it can leave the register's other bits with no input.
+Its later steps would make them 0, so these commands stop it first."""
 
 
 class BadRouting(ToolError):
     """What one seed produced cannot be trusted; another seed may do."""
+
+
+def explain_undriven(yosys_output: str) -> None:
+    """Raise a clear error if UNDRIVEN_CHECK was what stopped Yosys."""
+    if wire := re.search(r"Wire \S+?\.\\?(.*) is used but has no driver", yosys_output):
+        raise ToolError(f"synthesis left a signal without a driver: {wire[1]}")
 
 
 def check_safe(netlist: Netlist) -> None:

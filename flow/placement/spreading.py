@@ -117,7 +117,7 @@ class Spreader:
         positions[self._is_tall, 1] += TILE_ROWS // 2
         for field in self._fields:
             push, resistance = field.repel(positions)
-            strength = pressure * (T("TALL",1.0) if self._is_tall[field.blocks[0]] else 1)
+            strength = pressure * (T("TALL",10.0) if self._is_tall[field.blocks[0]] else 1)
             forces[field.blocks] += strength * push
             stiffness[field.blocks] += strength * resistance
         totals = np.transpose([np.bincount(self._bodies, axis) for axis in forces.T])
