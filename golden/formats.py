@@ -33,8 +33,9 @@ class Format:
         """Round to the nearest code; values beyond the range give the limit."""
         # Past 53 bits the highest code is no float, and would round up and wrap.
         highest = min(self.highest, np.nextafter(2.0 ** (self.bits - 1), 0))
-        scaled = np.rint(np.asarray(values, dtype=np.float64) / self.step)
-        return np.clip(scaled, self.lowest, highest).astype(np.int64)
+        scaled = np.array(values, dtype=np.float64, order="C")
+        scaled *= 2.0**self.fraction
+        return np.rint(scaled, out=scaled).clip(self.lowest, highest, out=scaled).astype(np.int64)
 
     def to_float(self, codes: ArrayLike) -> Floats:
         return np.asarray(codes, dtype=np.float64) * self.step

@@ -57,7 +57,7 @@ def ram_delayed(m: Module, value: ValueLike, clocks: int, name: str) -> Value:
 class Taps:
     """`taps[n]` is a value n clocks later. Stages are built as they are asked for, and shared.
 
-    A stretch of more than `longest` clocks between two taps goes through block RAM.
+    A tap more than `longest` clocks past the nearest earlier one comes through block RAM.
     """
 
     def __init__(self, m: Module, value: ValueLike, name: str, *, longest: int) -> None:
@@ -69,7 +69,7 @@ class Taps:
         start = max(known for known in self._taps if known <= clocks)
         if clocks - start > self._longest:
             name = f"{self._name}_{clocks}"
-            self._taps[clocks] = ram_delayed(self._m, self._taps[start], clocks - start, name)
+            self._taps[clocks] = ram_delayed(self._m, self._taps[0], clocks, name)
         else:
             for stage in range(start + 1, clocks + 1):
                 name = f"{self._name}_{stage}"

@@ -71,12 +71,18 @@ class Annealer(wiring.Component):
         m = Module()
         first, last, tracking, stage = self._schedule
         count = Signal(self._schedule.count_bits)
+        # Two short carry chains, and a top bit that stays set.
+        wrapping, topping = Signal(name="wrapping"), Signal(name="topping", reset_less=True)
+        m.d.sync += topping.eq(count[first:-1].all())
         with m.If(self.tick):
-            m.d.sync += count.eq((count + 1) | count[-1] << (len(count) - 1))
+            m.d.sync += count[:first].eq(count[:first] + 1)
+            m.d.sync += wrapping.eq(count[:first] == (1 << first) - 2)
+        with m.If(self.tick & wrapping):
+            m.d.sync += [count[first:-1].eq(count[first:-1] + 1), count[-1].eq(count[-1] | topping)]
         with m.If(self.tick & self.track):
             m.d.sync += count[tracking:].eq(0)
         with m.If(self.restart):
-            m.d.sync += count.eq(0)
+            m.d.sync += [count.eq(0), wrapping.eq(0)]
 
         reached = [bit < first or count[bit + stage :].any() for bit in range(last)]
         mask = registered(m, Mux(self.track, (1 << tracking) - 1, Cat(reached)), "mask")

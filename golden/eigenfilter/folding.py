@@ -42,10 +42,17 @@ class Folding:
         return self.inputs * self.components / (self.lanes * self.neurons * self.interval)
 
     @property
+    def cascade(self) -> int:
+        return min(self.lanes, CASCADE)
+
+    @property
+    def tree_levels(self) -> int:
+        return ((self.lanes - 1) // CASCADE).bit_length()
+
+    @property
     def loop_clocks(self) -> int:
         """Clocks allowed from reading a weight to reading its update. The circuit checks it."""
-        tree = ((self.lanes - 1) // CASCADE).bit_length()
-        return 27 + min(self.lanes, CASCADE) + tree + self.input_folds
+        return 27 + self.cascade + self.tree_levels + self.input_folds
 
     @property
     def block(self) -> int:

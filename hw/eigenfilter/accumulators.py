@@ -7,12 +7,12 @@ from amaranth.lib.wiring import In, Out
 from eigenlattice.golden.eigenfilter.folding import Folding
 from eigenlattice.golden.eigenfilter.parameters import STEP_FRACTION, WEIGHT
 from eigenlattice.hw.eigenfilter.step import STEP_BITS
-from eigenlattice.hw.eigenfilter.token import LONGEST_IN_FLIP_FLOPS, token_layout
+from eigenlattice.hw.eigenfilter.storage import LONGEST_LINE, LONGEST_RING, RING_STAGES
+from eigenlattice.hw.eigenfilter.token import token_layout
 from eigenlattice.hw.pipeline import Taps, any_of, delayed, registered, saturated
 
 DSP_BITS = 48
 STORED_BITS = WEIGHT.bits + STEP_FRACTION
-LONGEST_RING_IN_FLIP_FLOPS = 8
 
 
 class Accumulators(wiring.Component):
@@ -41,7 +41,7 @@ class Accumulators(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        tokens = Taps(m, self.token, "token", longest=LONGEST_IN_FLIP_FLOPS)
+        tokens = Taps(m, self.token, "token", longest=LONGEST_LINE)
         m.d.comb += self.token_out.eq(tokens[1 + self.latency])
         step = registered(m, self.step, "step_operand")
         poked = registered(m, self.token.poke & (self.token.row == 0), "poked")
@@ -62,8 +62,8 @@ class Accumulators(wiring.Component):
     def _long_rings(self, m: Module, products: list[Value], clears: list[Value]) -> list[Value]:
         """The ring has room to saturate every sum."""
         stored = Signal(data.ArrayLayout(signed(STORED_BITS), len(products)))
-        ring = Taps(m, stored, "ring", longest=LONGEST_RING_IN_FLIP_FLOPS)
-        returning = ring[self._folding.interval - 4]
+        ring = Taps(m, stored, "ring", longest=LONGEST_RING)
+        returning = ring[self._folding.interval - RING_STAGES]
         clipped = []
         for lane, (product, clear) in enumerate(zip(products, clears, strict=True)):
             before = registered(m, Mux(clear, 0, returning[lane]), f"before_{lane}")

@@ -5,11 +5,9 @@ from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
 from eigenlattice.golden.eigenfilter.parameters import SNAPSHOT_BANK, WEIGHT
+from eigenlattice.hw.eigenfilter.storage import LARGEST_BANK
 from eigenlattice.hw.eigenfilter.token import LEAD
 from eigenlattice.hw.pipeline import registered
-
-MOST_IN_FLIP_FLOPS = 2
-"""Weights to a bank. More go to block RAM, one for each reader."""
 
 
 class Banks:
@@ -18,7 +16,7 @@ class Banks:
     def __init__(self, m: Module, depth: int, name: str, *, fabric_register: bool = True) -> None:
         self._m, self._name = m, name
         self._phase_bits = (depth - 1).bit_length()
-        in_ram = depth > MOST_IN_FLIP_FLOPS
+        in_ram = depth > LARGEST_BANK
         self.latency = LEAD if in_ram and fabric_register else 1
         """From a token to its weight. Block RAM is slow, and needs a register behind it."""
         m.submodules[name] = self._memory = Memory(

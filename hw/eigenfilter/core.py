@@ -9,7 +9,9 @@ from eigenlattice.hw.eigenfilter.host import DELEGATED, Host
 from eigenlattice.hw.eigenfilter.intake import Frames, Intake
 from eigenlattice.hw.eigenfilter.mean import MeanRemover
 from eigenlattice.hw.eigenfilter.neuron import Neuron
-from eigenlattice.hw.eigenfilter.token import LEAD, LONGEST_IN_FLIP_FLOPS
+from eigenlattice.hw.eigenfilter.storage import LONGEST_LINE
+from eigenlattice.hw.eigenfilter.timing import Timing
+from eigenlattice.hw.eigenfilter.token import LEAD
 from eigenlattice.hw.pipeline import Taps, any_of, delayed, picked, registered
 from eigenlattice.hw.registers import RegisterFile
 from eigenlattice.hw.streams import OutputBuffer
@@ -22,8 +24,6 @@ class Eigenfilter(Core):
     """The Generalized Hebbian Algorithm, with three multiplies to a weight for each sample.
 
     r = x - mean; then for each neuron: y = w . r, r -= y w, and w += rate y r.
-
-    Times count from the first beat of a sample's frame.
     """
 
     parameters: EigenfilterParameters
@@ -33,12 +33,8 @@ class Eigenfilter(Core):
         self._folding = folding = parameters.folding
         self._neurons = [Neuron(parameters) for _ in range(folding.neurons)]
         neuron = self._neurons[0]
-        self._chain = folding.neurons * neuron.latency
-        recirculates = folding.neuron_folds > 1
-        self._entry_at = Intake.latency + LEAD + MeanRemover.latency + recirculates
-        # A sample returns to the first neuron in the slot after the one that it last had.
-        self._lap = self._chain + 1 + (folding.input_folds - self._chain - 1) % folding.interval
-        self._push_at = self._y_at(folding.neurons * folding.neuron_folds - 1)
+        self._timing = Timing(folding)
+        self._push_at = self._timing.push_at
         self._tail = neuron.published_at - neuron.y_at + folding.input_folds + GATHERING
         self._buffer = OutputBuffer(
             payload_layout(parameters.output_fields),
@@ -47,11 +43,6 @@ class Eigenfilter(Core):
         )
         self.latency = self._push_at + 1 + self._buffer.latency
         self.interval = folding.interval
-
-    def _y_at(self, component: int) -> int:
-        laps, number = divmod(component, self._folding.neurons)
-        neuron = self._neurons[number]
-        return self._entry_at + laps * self._lap + number * neuron.latency + neuron.y_at
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -114,10 +105,10 @@ class Eigenfilter(Core):
         """The first neuron's token and residuals: new in the first slot, else from the last."""
         if self._folding.neuron_folds == 1:
             return mean.token_out, mean.residuals
-        end, wait = self._neurons[-1], self._lap - self._chain - 1
-        old_token = Taps(m, end.token_out, "token_lap", longest=LONGEST_IN_FLIP_FLOPS)[wait]
-        old = Taps(m, end.residuals_out, "residuals_lap", longest=LONGEST_IN_FLIP_FLOPS)[wait]
-        token_at = self._entry_at - LEAD - 1
+        end, wait = self._neurons[-1], self._timing.lap_wait
+        old_token = Taps(m, end.token_out, "token_lap", longest=LONGEST_LINE)[wait]
+        old = Taps(m, end.residuals_out, "residuals_lap", longest=LONGEST_LINE)[wait]
+        token_at = self._timing.entry_at - LEAD - 1
         first_slot = Signal(reset_less=True)
         opening, closing = (frames.at(token_at - 1 + n) for n in (0, self._folding.input_folds))
         m.d.sync += first_slot.eq(opening | (first_slot & ~closing))
@@ -129,7 +120,7 @@ class Eigenfilter(Core):
 
     def _aligned(self, m: Module, frames: Frames, component: int) -> Value:
         """A component's output, held back a frame at a time until the last one is ready."""
-        ready_at = self._y_at(component)
+        ready_at = self._timing.output_at(component)
         y = self._neurons[component % self._folding.neurons].y
         for stage in range(-(-(self._push_at - ready_at) // self.interval)):
             held = Signal.like(y, name=f"y_{component}_{stage}", reset_less=True)

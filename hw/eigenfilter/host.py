@@ -8,11 +8,11 @@ from amaranth.lib.wiring import In, Out
 
 from eigenlattice.golden.eigenfilter.folding import Folding
 from eigenlattice.golden.eigenfilter.parameters import SNAPSHOT_BANK, WEIGHT, EigenfilterParameters
+from eigenlattice.hw.eigenfilter.storage import LARGEST_DIRECTORY
 from eigenlattice.hw.pipeline import registered
 from eigenlattice.hw.registers import RegisterFile
 
 DELEGATED = ("freeze", "restart", "snapshot", "mean", "weights")
-LARGEST_DIRECTORY_IN_LOGIC = 1024
 
 
 def place_layout(folding: Folding) -> data.StructLayout:
@@ -68,7 +68,7 @@ class Host(wiring.Component):
             "row": (row + 1) % len(state),
         }
         words = np.sum([codes << layout[name].offset for name, codes in members.items()], axis=0)
-        in_logic = state.size <= LARGEST_DIRECTORY_IN_LOGIC
+        in_logic = state.size <= LARGEST_DIRECTORY
         attrs = {"logic_block": 1} if in_logic else {"rom_style": "block"}
         return Memory(shape=layout.size, depth=state.size, init=words.ravel().tolist(), attrs=attrs)
 

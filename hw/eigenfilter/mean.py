@@ -13,7 +13,9 @@ from eigenlattice.golden.eigenfilter.parameters import (
     WEIGHT,
 )
 from eigenlattice.hw.eigenfilter.banks import Banks
-from eigenlattice.hw.eigenfilter.token import LEAD, LONGEST_IN_FLIP_FLOPS, token_layout
+from eigenlattice.hw.eigenfilter.storage import LONGEST_LINE
+from eigenlattice.hw.eigenfilter.timing import CENTRING
+from eigenlattice.hw.eigenfilter.token import LEAD, token_layout
 from eigenlattice.hw.pipeline import Taps, any_of, clamped, delayed, picked, registered
 from eigenlattice.hw.rate import skewed_sum
 
@@ -25,7 +27,7 @@ class MeanRemover(wiring.Component):
     mean of `token.lane` from the last `peek`.
     """
 
-    latency = 2
+    latency = CENTRING
 
     def __init__(self, folding: Folding) -> None:
         self._folding = folding
@@ -44,7 +46,7 @@ class MeanRemover(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         folds = self._folding.input_folds
-        tokens = Taps(m, self.token, "token", longest=LONGEST_IN_FLIP_FLOPS)
+        tokens = Taps(m, self.token, "token", longest=LONGEST_LINE)
         m.d.comb += self.token_out.eq(tokens[self.latency])
         m.d.comb += self.token_out.row.eq(registered(m, tokens[self.latency - 1].row - 1, "row"))
         centred_at = LEAD + self.latency
@@ -60,7 +62,7 @@ class MeanRemover(wiring.Component):
         poked = registered(m, poked, "poked_later")
 
         def recall(state: Value, name: str) -> Value:
-            return Taps(m, state, name, longest=LONGEST_IN_FLIP_FLOPS)[folds - 1]
+            return Taps(m, state, name, longest=LONGEST_LINE)[folds - 1]
 
         means, clipped = [], []
         for lane, x in enumerate(self.x):

@@ -9,7 +9,9 @@ from eigenlattice.golden.eigenfilter.parameters import RESIDUAL, WEIGHT, Eigenfi
 from eigenlattice.hw.eigenfilter.accumulators import Accumulators
 from eigenlattice.hw.eigenfilter.banks import Banks
 from eigenlattice.hw.eigenfilter.step import Stepper
-from eigenlattice.hw.eigenfilter.token import LEAD, LONGEST_IN_FLIP_FLOPS, token_layout
+from eigenlattice.hw.eigenfilter.storage import LONGEST_LINE, longest_wait
+from eigenlattice.hw.eigenfilter.timing import Timing
+from eigenlattice.hw.eigenfilter.token import LEAD, token_layout
 from eigenlattice.hw.pipeline import Taps, any_of, clamped, delayed, registered
 
 
@@ -24,11 +26,8 @@ class Neuron(wiring.Component):
         self._parameters = parameters
         self._folding = folding = parameters.folding
         self._stepper = Stepper(parameters)
-        self._cascade = min(folding.lanes, CASCADE)
-        self._sum_at = self._cascade + 2 + ((folding.lanes - 1) // CASCADE).bit_length()
-        gathering = folding.input_folds + 1 if folding.input_folds > 1 else 0
-        self.y_at = self._sum_at + gathering + 1
-        self.latency = self.y_at + 4
+        timing = Timing(folding)
+        self._sum_at, self.y_at, self.latency = timing.sum_at, timing.y_at, timing.neuron
         self.published_at = self.y_at + self._stepper.latency + Accumulators.latency + 1
         assert LEAD + self.published_at <= folding.loop_clocks
         residuals = data.ArrayLayout(signed(RESIDUAL.bits), folding.lanes)
@@ -46,8 +45,8 @@ class Neuron(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        self._tokens = Taps(m, self.token, "token", longest=LONGEST_IN_FLIP_FLOPS)
-        residuals = Taps(m, self.residuals, "residuals", longest=LONGEST_IN_FLIP_FLOPS)
+        self._tokens = Taps(m, self.token, "token", longest=LONGEST_LINE)
+        residuals = Taps(m, self.residuals, "residuals", longest=longest_wait(self._folding))
         banks = [
             Banks(m, self._folding.interval, f"banks_{lane}") for lane in range(self._folding.lanes)
         ]
@@ -90,7 +89,7 @@ class Neuron(wiring.Component):
         for first in range(0, len(banks), CASCADE):
             lanes = range(first, min(first + CASCADE, len(banks)))
             total = None
-            for time, lane in enumerate(lanes, self._cascade - len(lanes)):
+            for time, lane in enumerate(lanes, self._folding.cascade - len(lanes)):
                 weight = banks[lane].read(self._token(time - banks[lane].latency), "dot")
                 weight = registered(m, weight, f"dot_weight_{lane}")
                 product = registered(m, residuals[time + 1][lane] * weight, f"dot_product_{lane}")

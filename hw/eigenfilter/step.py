@@ -12,7 +12,8 @@ from eigenlattice.golden.eigenfilter.parameters import (
     STEP_FRACTION,
     EigenfilterParameters,
 )
-from eigenlattice.hw.eigenfilter.token import LONGEST_IN_FLIP_FLOPS, token_layout
+from eigenlattice.hw.eigenfilter.storage import LONGEST_LINE
+from eigenlattice.hw.eigenfilter.token import token_layout
 from eigenlattice.hw.pipeline import Taps, delayed, registered
 from eigenlattice.hw.rate import PowerMeter, last_turn
 
@@ -47,7 +48,7 @@ class Stepper(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        tokens = Taps(m, self.token, "token", longest=LONGEST_IN_FLIP_FLOPS)
+        tokens = Taps(m, self.token, "token", longest=LONGEST_LINE)
         m.submodules.meter = meter = self._meter
         coarse = self.y[self._dropped : -1]
         magnitude = Mux(self.y[-1], ~coarse, coarse)

@@ -6,8 +6,6 @@ from eigenlattice.golden.eigenfilter.folding import Folding
 
 LEAD = 2
 """A token is this many clocks ahead of its residuals, since it addresses their weights."""
-LONGEST_IN_FLIP_FLOPS = 32
-"""Longer delay lines go to block RAM."""
 
 
 def token_layout(folding: Folding) -> data.StructLayout:

@@ -22,8 +22,7 @@ if TYPE_CHECKING:
     from eigenlattice.hw.core import Core
     from eigenlattice.table import Table
 
-DEFAULT_INPUTS = 4
-DEFAULT_COMPONENTS = 2
+DEFAULT_SIZES = {"streaming": (4, 2), "paper": (3, 3)}
 
 
 class EigenfilterDefinition(CoreDefinition):
@@ -34,9 +33,7 @@ class EigenfilterDefinition(CoreDefinition):
         saved = Saved.read(options)
         inputs, components = _size(options, saved)
         if options.preset == "paper":
-            return paper.parameters(
-                inputs, components, options, options.epochs, saved.values if saved else None
-            )
+            return paper.parameters(inputs, components, options, options.epochs, saved)
         return design(inputs, components, options, saved, part)
 
     def restore(self, kind: str, values: dict[str, Any]) -> Parameters:
@@ -75,9 +72,8 @@ class EigenfilterDefinition(CoreDefinition):
         preparation = Preparation.of(table, run_options, saved)
         table = preparation.apply(table)
         inputs, components = _size(options, saved, len(table.names), loaded)
-        values = saved.values if saved else None
         job = (
-            paper.job(table, components, options, options.epochs, values, loaded)
+            paper.job(table, components, options, options.epochs, saved, loaded)
             if options.preset == "paper"
             else StreamingJob(
                 table, loaded or design(inputs, components, options, saved), options, saved
@@ -96,10 +92,9 @@ def _size(
         "the weights are for {}": saved.size if saved else (None, None),
         "the board's design has {}": (loaded.inputs, loaded.components) if loaded else (None, None),
     }
-    size = []
-    for axis, (noun, default) in enumerate(
-        [("inputs", DEFAULT_INPUTS), ("components", DEFAULT_COMPONENTS)]
-    ):
+    size: list[int] = []
+    for axis, noun in enumerate(("inputs", "components")):
+        default = min([DEFAULT_SIZES[options.preset][axis], *size])
         claims = {text: both[axis] for text, both in sources.items() if both[axis] is not None}
         if len(set(claims.values())) > 1:
             told = (text.format(f"{count} {noun}") for text, count in claims.items())

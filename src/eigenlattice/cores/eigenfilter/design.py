@@ -13,6 +13,8 @@ from eigenlattice.golden.errors import InputError
 
 BUSY = 0.9
 """A folding must keep its multipliers at work in this share of clocks."""
+ROUTABLE = 0.85
+"""The share of a part's flip-flops that a core may plan to use."""
 LARGEST_PART = max(DEVICES.values(), key=lambda part: part.dsps)
 
 
@@ -65,9 +67,13 @@ def choose_folding(
     choices.sort(key=lambda each: (each.interval, each.multipliers))
     if part is None:
         return choices[0]
-    from eigenlattice.hw.eigenfilter.resources import fits
+    from eigenlattice.hw.eigenfilter.resources import needs
 
-    return next((each for each in choices if fits(each, part)), choices[-1])
+    def fits(folding: Folding) -> bool:
+        flip_flops, block_rams = needs(folding)
+        return flip_flops <= ROUTABLE * part.flip_flops and block_rams <= part.block_rams
+
+    return next(filter(fits, choices), choices[-1])
 
 
 def describe(parameters: EigenfilterParameters) -> dict[str, str]:

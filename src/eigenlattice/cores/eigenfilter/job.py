@@ -108,7 +108,7 @@ class StreamingJob(Job):
             "mean": self._scaling.offset,
             "scale": self._scaling.scale,
         }
-        training = f"{self._epochs:,} epochs, {learned:,} samples, schedule {schedule}"
+        training = f"{self._epochs:,} x {len(self._samples):,} rows, schedule {schedule}"
         if self._tracks:
             training += f"; judged against the last {TRACKED_ROWS:,} rows"
         training = "none: the weights are fixed" if self._fixed else training

@@ -14,8 +14,12 @@ STREAMING_ONLY = ("schedule", "dsps", "interval")
 
 @dataclass(frozen=True)
 class Options(PaperOptions):
-    inputs: int | None = option(None, "M, from 2 to 256 (default 4; run takes it from the file)")
-    components: int | None = option(None, "K, at most M and at most 16 (default 2)")
+    inputs: int | None = option(
+        None, "M, from 2 to 256 (run takes it from the file; else 4, or the paper's 3)"
+    )
+    components: int | None = option(
+        None, "K, at most M and at most 16 (default 2, or the paper's 3)"
+    )
     epochs: int | None = option(None, "passes over the file (default: until it has converged)")
     schedule: Literal["converge", "track"] | None = option(
         None, "converge keeps annealing (the default); track follows a changing subspace"
