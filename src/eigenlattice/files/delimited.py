@@ -14,6 +14,7 @@ import pandas as pd
 from eigenlattice.files.layout import (
     BLANKS,
     DATE,
+    EMPTY_CELL,
     MISSING,
     NUMBER,
     Layout,
@@ -82,9 +83,8 @@ def _parsed(path: Path, text: io.TextIOWrapper, layout: Layout) -> pd.DataFrame:
         raise _too_long(path, frame.index[int(beyond.argmax())], layout)
     kept: Flags = np.asarray(filled.any(axis=1))
     if layout.width == 1 and not kept.all():
-        # In a lone column, an empty cell is written as "" to tell it from a blank row.
         text.seek(0)
-        kept |= np.array([line.strip() == '""' for line in text][-len(kept) :])
+        kept |= np.array([line.strip() == EMPTY_CELL for line in text][-len(kept) :])
     return frame if kept.all() else frame.loc[kept]
 
 

@@ -4,9 +4,13 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import zip_longest
+from unicodedata import normalize
 
 BLANKS = " "
 """The separator of columns that are set apart by any number of spaces or tabs."""
+EMPTY_CELL = '""'
+"""In a lone column, this tells an empty cell from a blank row."""
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.I | re.A)
 MISSING = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|null|none|#[a-z/0]+[!?]?|[-?.]+", re.I)
@@ -19,7 +23,6 @@ _NUMBER_LIKE = re.compile(
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[-%]|units?|([kMmunµ]?(s|m|g|V|A|W|N|Hz|Pa)|deg\w*|°\w?|dB|rad|cm)(/\S+)?|"
 )
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,12 @@ class Layout:
 
 def looks_numeric(cell: str) -> bool:
     """Also true of spellings that are refused later, so that their column is not taken for text."""
-    return bool(_NUMBER_LIKE.fullmatch(cell)) and not DATE.match(cell)
+    return bool(_NUMBER_LIKE.fullmatch(normalize("NFKC", cell))) and not DATE.match(cell)
 
 
 def find_layout(lines: list[str]) -> Layout | None:
     """None if the lines hold no numbers."""
+    lines = ["NaN\n" if line.strip() == EMPTY_CELL else line for line in lines]
     separator = _separator(lines)
     split = _split(lines, separator)
     rows = [cells for _, cells in split]
@@ -126,16 +130,24 @@ def _has_only_decimal_commas(lines: list[str], tail: list[str]) -> bool:
 
 
 def _decimal(rows: list[list[str]], separator: str) -> str | None:
-    cells = [cell for row in rows for cell in row if looks_numeric(cell)]
-    commas = [cell for cell in cells if cell.rfind(",") > cell.rfind(".")]
+    columns = [list(filter(looks_numeric, cells)) for cells in zip_longest(*rows, fillvalue="")]
+    cells = [cell for column in columns for cell in column]
+    commas = sum(cell.rfind(",") > cell.rfind(".") for cell in cells)
     points = sum(cell.rfind(".") > cell.rfind(",") for cell in cells)
     if not (commas or points or separator == ","):
         return None
-    # 1,234 beside 987 is a thousand. As no decimal mark, the comma is then refused with its row.
-    grouped = separator != ";" and all(map(_THOUSANDS.fullmatch, commas))
-    if grouped and any(re.fullmatch(r"-?\d{3}", cell) for cell in cells):
-        return "."
-    return "," if len(commas) > points else "."
+    # A mark that may group thousands is not taken, so that its first cell is refused.
+    if commas > points:
+        return "." if separator != ";" and _groups_thousands(",", columns) else ","
+    return "," if separator == ";" and _groups_thousands(".", columns) else "."
+
+
+def _groups_thousands(mark: str, columns: list[list[str]]) -> bool:
+    """As in 1,234 above 987, with nothing like 0,5 anywhere."""
+    marked = [column for column in columns if any(mark in cell for cell in column)]
+    cells = [cell for column in marked for cell in column]
+    whole = re.compile(rf"[-+]?(0|[1-9]\d{{0,2}}([{mark}]\d{{3}})*)")
+    return all(map(whole.fullmatch, cells)) and any(len(cell.lstrip("-")) == 3 for cell in cells)
 
 
 def _cells(row: list[str], columns: list[int]) -> list[str]:
@@ -160,14 +172,15 @@ def _is_units(row: list[str]) -> bool:
 
 
 def _header(above: list[list[str]], numeric: list[int]) -> int | None:
-    """The row that names most of the numeric columns: of equals the lowest, unless it is units."""
+    """The row that names most of the numeric columns: of equals, the lowest that reads as names."""
     ranked = []
     for number, row in enumerate(above):
         cells = _cells(row, numeric)
         named = sum(bool(cell) and not MISSING.fullmatch(cell) for cell in cells)
         numbers = sum(map(looks_numeric, cells))
         if len(row) > max(numeric) and named >= max(1, len(cells) - 1) and not numbers:
-            ranked.append((named, not _is_units(row), number))
+            doubtful = _is_units(row) or any(re.search(r"\s-?\d+[.,]\d+$", cell) for cell in cells)
+            ranked.append((named, not doubtful, number))
     return max(ranked)[-1] if ranked else None
 
 
