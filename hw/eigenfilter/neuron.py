@@ -85,16 +85,16 @@ class Neuron(wiring.Component):
 
     def _dot(self, m: Module, residuals: Taps, banks: list[Banks]) -> Value:
         """w . r at the output's resolution, one clock before `y_at`."""
-        sums = []
+        sums: list[Value] = []
         for first in range(0, len(banks), CASCADE):
             lanes = range(first, min(first + CASCADE, len(banks)))
-            total = None
+            total: Value | int = 0
             for time, lane in enumerate(lanes, self._folding.cascade - len(lanes)):
                 weight = banks[lane].read(self._token(time - banks[lane].latency), "dot")
                 weight = registered(m, weight, f"dot_weight_{lane}")
                 product = registered(m, residuals[time + 1][lane] * weight, f"dot_product_{lane}")
                 # No wider than the sum: Yosys leaves the sign extension of a P register undriven.
-                total = registered(m, product if total is None else total + product, f"dot_{lane}")
+                total = registered(m, total + product if lane > first else product, f"dot_{lane}")
             sums.append(total)
 
         # No sum of M products needs more bits than this.

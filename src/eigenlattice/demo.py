@@ -13,7 +13,7 @@ RETURN_DAYS = 5
 
 def stock_returns() -> Floats:
     """5-day log returns of the closing prices in matplotlib's goog.npz."""
-    with np.load(cbook.get_sample_data("goog.npz", asfileobj=False)) as archive:  # type: ignore[arg-type]
+    with np.load(cbook.get_sample_data("goog.npz", asfileobj=False)) as archive:
         prices = np.log(archive["price_data"]["close"])
     return prices[RETURN_DAYS:] - prices[:-RETURN_DAYS]
 

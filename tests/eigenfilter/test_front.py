@@ -7,6 +7,7 @@ import pytest
 from datasets import DATASETS
 from sklearn.base import clone
 from sklearn.decomposition import PCA
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -152,6 +153,11 @@ def test_the_estimator_agrees_with_scikit_learn(iris):
     theirs = make_pipeline(StandardScaler(), PCA(3)).fit(iris)
     assert np.sum(ours[-1].components_ * theirs[-1].components_, axis=1).min() >= 0.999
     assert ours.transform(iris) == pytest.approx(theirs.transform(iris), abs=0.15)
+
+
+def test_the_estimator_warns_when_it_stops_short(iris):
+    with pytest.warns(ConvergenceWarning):
+        eigenlattice.StreamingPCA(epochs=1).fit(iris)
 
 
 def test_partial_fit_in_pieces_equals_at_once():

@@ -95,7 +95,7 @@ def _size(
     size: list[int] = []
     for axis, noun in enumerate(("inputs", "components")):
         default = min([DEFAULT_SIZES[options.preset][axis], *size])
-        claims = {text: both[axis] for text, both in sources.items() if both[axis] is not None}
+        claims = {text: n for text, both in sources.items() if (n := both[axis]) is not None}
         if len(set(claims.values())) > 1:
             told = (text.format(f"{count} {noun}") for text, count in claims.items())
             raise InputError(", but ".join(told))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eigenlattice.api import Core
@@ -62,7 +64,8 @@ class StreamingPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             self._session.process(SAMPLE.to_float(chunk))
         self._read(epochs * len(values))
         self.mean_ = self._scaling.offset
-        self.converged_ = spectrum.assess(self.components_).converged
+        if not spectrum.assess(self.components_).converged:
+            warnings.warn(f"not converged after {epochs} epochs", ConvergenceWarning, stacklevel=2)
         return self
 
     def partial_fit(self, X: ArrayLike, y: object = None) -> Self:
@@ -81,7 +84,6 @@ class StreamingPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             start = end
         self._read(len(values))
         self.mean_ = self._scaling.offset + self._session.read("mean") * self._scaling.scale
-        vars(self).pop("converged_", None)
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -95,8 +97,9 @@ class StreamingPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def close(self) -> None:
         """The fitted attributes stay. A later `partial_fit` starts afresh."""
-        if session := vars(self).pop("_session", None):
-            session.close()
+        if hasattr(self, "_session"):
+            self._session.close()
+            del self._session
 
     @property
     def _n_features_out(self) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from eigenlattice.cores.definition import Job, Outcome
-from eigenlattice.cores.eigenfilter.design import describe, is_fixed
+from eigenlattice.cores.eigenfilter.design import is_fixed
 from eigenlattice.cores.eigenfilter.findings import findings, listed
 from eigenlattice.cores.eigenfilter.options import Options
 from eigenlattice.cores.eigenfilter.preparation import Saved
@@ -112,7 +112,7 @@ class StreamingJob(Job):
         if self._tracks:
             training += f"; judged against the last {TRACKED_ROWS:,} rows"
         training = "none: the weights are fixed" if self._fixed else training
-        outcome.summary = describe(self.parameters) | {"training": training} | outcome.summary
+        outcome.summary = {"training": training} | outcome.summary
         outcome.weights = {
             "weights": WEIGHT.to_float(weights),
             "offset": self._scaling.offset,

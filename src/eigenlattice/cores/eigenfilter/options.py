@@ -13,7 +13,7 @@ STREAMING_ONLY = ("schedule", "dsps", "interval")
 
 
 @dataclass(frozen=True)
-class Options(PaperOptions):
+class _OwnOptions:
     inputs: int | None = option(
         None, "M, from 2 to 256 (run takes it from the file; else 4, or the paper's 3)"
     )
@@ -31,6 +31,11 @@ class Options(PaperOptions):
     )
     preset: Literal["streaming", "paper"] = option("streaming", "paper is Lam and Mak's design")
 
+
+@dataclass(frozen=True)
+class Options(PaperOptions, _OwnOptions):
+    """The last base's fields come first in the help."""
+
     def __post_init__(self) -> None:
         if self.epochs is not None:
             require_range("--epochs", self.epochs, 1, MOST_EPOCHS)
@@ -38,10 +43,12 @@ class Options(PaperOptions):
             if given := [name for name in STREAMING_ONLY if getattr(self, name) is not None]:
                 raise InputError(f"--{given[0]} does not go with --preset paper")
         elif given := self.given():
-            raise InputError(f"--{given[0].lstrip('-').replace('_', '-')} needs --preset paper")
+            raise InputError(f"--{given[0].replace('_', '-')} needs --preset paper")
 
 
 @dataclass(frozen=True)
 class RunOptions:
-    lags: int | None = option(None, "give each column as this many inputs: now, 1 row ago, ...")
+    lags: int | None = option(
+        None, "give each column as this many inputs: its value now and in earlier rows"
+    )
     standardize: bool = option(False, "divide each column by its deviation, for mixed units")
