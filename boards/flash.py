@@ -17,8 +17,8 @@ SPI_BOOT_BYTES_PER_SECOND = 3e6 / 8
 
 NO_CABLE = "no programming cable was found: plug in the board with a USB cable that carries data"
 NO_PERMISSION = (
-    "no permission to open the programming cable: install openFPGALoader's"
-    " 99-openfpgaloader.rules in /etc/udev/rules.d, join the group plugdev, and plug in again"
+    "no permission to open the programming cable: for an FTDI one, write"
+    ' ATTRS{idVendor}=="0403", TAG+="uaccess" to /etc/udev/rules.d/70-fpga.rules and plug in again'
 )
 NO_FPGA = "the cable finds no FPGA: check the board's power and its JTAG connection"
 EXPLANATIONS = {

@@ -36,7 +36,9 @@ class FrameReceiver(wiring.Component):
         )
         writer, reader = buffer.write_port(), buffer.read_port()
 
-        escaped, flag, store = Signal(), Signal(), Signal()
+        escaped = Signal()
+        flag = Signal()
+        store = Signal()
         is_flag, is_escape = self.i.payload == FLAG, self.i.payload == ESCAPE
         byte = registered(m, self.i.payload ^ Mux(escaped, ESCAPE_MASK, 0), "byte")
         m.d.sync += flag.eq(self.i.valid & is_flag)
@@ -80,7 +82,9 @@ class FrameTransmitter(wiring.Component):
         m.submodules.crc = crc = CRC32_ETHERNET(8).create()
         word = Signal(WORD_BITS, reset_less=True)
         byte_number = Signal(range(WORD_BYTES))
-        last_word, sending_crc, shift = Signal(), Signal(), Signal()
+        last_word = Signal()
+        sending_crc = Signal()
+        shift = Signal()
         special = registered(m, word[:8].matches(FLAG, ESCAPE), "special")
         m.d.comb += [crc.data.eq(word[:8]), crc.valid.eq(shift)]
         m.d.sync += [shift.eq(0), crc.start.eq(0)]

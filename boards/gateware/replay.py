@@ -84,7 +84,9 @@ class Player(wiring.Component):
         entry = Cat(port.data for port in ports)
 
         row = Signal(memory.beats * len(entry), reset_less=True)
-        fetched, fetched_last, row_last = Signal(), Signal(), Signal()
+        fetched = Signal()
+        fetched_last = Signal()
+        row_last = Signal()
         beat = Signal(range(memory.beats))
         completes_row = beat == memory.beats - 1
         with m.If(advance):

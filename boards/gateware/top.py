@@ -134,7 +134,8 @@ class BoardTop(wiring.Component):
         m.d.sync += timer.eq(timer + 1)
         # A request lasts microseconds; the eye needs it held for a sixteenth of a heartbeat.
         glance = timer[-5] & ~registered(m, timer[-5], "glanced")
-        was_active, activity = Signal(), Signal()
+        was_active = Signal()
+        activity = Signal()
         m.d.sync += was_active.eq(self.active | (was_active & ~glance))
         with m.If(glance):
             m.d.sync += activity.eq(was_active)

@@ -13,6 +13,8 @@ from eigenlattice.cli import main
 from eigenlattice.flow import tools
 from eigenlattice.options import make_options
 
+pytestmark = pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
+
 
 def default_core(name, **options):
     definition = cores.load(name)

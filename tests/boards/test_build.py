@@ -1,0 +1,71 @@
+"""Real bitstreams, through the command line."""
+
+import json
+import re
+
+import pytest
+
+from eigenlattice.cli import main
+
+SYNC_WORD = bytes.fromhex("AA995566")
+WRITE_IDCODE = bytes.fromhex("30018001")
+
+
+def build(folder, command):
+    assert main(["build", *command.split(), "-o", str(folder)]) == 0
+    return json.loads((folder / "report.json").read_text()), (folder / "design.fasm").read_text()
+
+
+def idcode(folder):
+    packets = (folder / "design.bit").read_bytes().partition(SYNC_WORD)[2]
+    return packets.partition(WRITE_IDCODE)[2][:4].hex()
+
+
+def placed_pins(folder):
+    (module,) = json.loads((folder / "routed.json").read_text())["modules"].values()
+    attributes = [cell["attributes"] for cell in module["cells"].values()]
+    return {each["LOC"] for each in attributes if "LOC" in each}
+
+
+def test_the_default_eigenfilter_builds_for_an_artix_7(tmp_path, capsys):
+    report, fasm = build(tmp_path, "eigenfilter --inputs 4 --components 2 --board arty-a7-35")
+    assert idcode(tmp_path) == "0362d093"
+    assert placed_pins(tmp_path) == {"E3", "A9", "D10", "H5", "J5", "T9"}
+    assert report["fmax_mhz"] >= report["clock_mhz"] == 100
+    assert (report["replay_rows"], report["replay_interval"]) == (4096, 1)
+    assert "PLLE2_ADV" not in fasm
+    assert main(["flash", str(tmp_path), "--spi", "--dry-run"]) == 0
+    assert "--board arty_a7_35t --write-flash" in capsys.readouterr().out
+
+
+def test_tanh_builds_for_the_zynq_with_the_pll(tmp_path):
+    report, fasm = build(tmp_path, "tanh --board arty-z7-20 --clock 143 --replay-rows 1000")
+    assert idcode(tmp_path) == "03727093"
+    assert placed_pins(tmp_path) == {"H16", "Y16", "Y19", "R14", "P14", "N16"}
+    assert report["fmax_mhz"] >= report["clock_mhz"] == pytest.approx(1000 / 7)
+    assert report["cells"]["PS7"] == 1
+
+    def divider(name):
+        halves = re.findall(rf"PLLE2_ADV\.{name}_CLKOUT1_(?:HIGH|LOW)_TIME\S* = 6'b(\d+)", fasm)
+        return sum(int(half, 2) for half in halves)
+
+    assert (divider("CLKFBOUT"), divider("CLKOUT0")) == (8, 7)
+    assert "DIVCLK_DIVCLK_NO_COUNT" in fasm
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--clock 2000", "the clock must be"),
+        ("--clock 10", "needs --baud 1666666 or less"),
+        ("--baud 5", "baud must be"),
+        ("--replay-rows 0", "rows to replay"),
+    ],
+)
+def test_impossible_options_are_refused(tmp_path, capsys, options, cause):
+    folder = tmp_path / "build"
+    assert (
+        main(["build", "tanh", "--board", "arty-a7-35", *options.split(), "-o", str(folder)]) == 2
+    )
+    assert cause in capsys.readouterr().err
+    assert not folder.exists()
