@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 from eigenlattice.golden.errors import CheckError, EigenlatticeError, InputError, ToolError
 
 if TYPE_CHECKING:
-    from eigenlattice.api import Core, Session, run
+    from eigenlattice.api import Core, run
     from eigenlattice.cores.eigenfilter.estimator import StreamingPCA
     from eigenlattice.files import read_table
     from eigenlattice.results import Result
+    from eigenlattice.session import Session
     from eigenlattice.table import Table
 
 __all__ = [
@@ -30,7 +31,7 @@ __all__ = [
 _HOMES = {
     "Core": "api",
     "Result": "results",
-    "Session": "api",
+    "Session": "session",
     "StreamingPCA": "cores.eigenfilter.estimator",
     "Table": "table",
     "read_table": "files",

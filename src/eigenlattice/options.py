@@ -3,7 +3,8 @@
 import dataclasses
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from numbers import Number
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -53,7 +54,7 @@ def _converted(name: str, kinds: tuple[Any, ...], value: Any) -> Any:
         except (TypeError, ValueError):
             continue
     takes_objects = any(not is_spelled(kind) and kind is not NoneType for kind in kinds)
-    if takes_objects and not isinstance(value, str):
+    if takes_objects and not isinstance(value, str | Number):
         return value  # An array or a function, which the core checks.
     wanted = " or ".join(_described(kind) for kind in kinds if is_spelled(kind))
     raise InputError(f"{name.replace('_', '-')} must be {wanted}, not {str(value)[:60]!r}")
@@ -65,7 +66,7 @@ def _as(kind: Any, value: Any) -> Any:
         return arguments[[str(choice) for choice in arguments].index(str(value))]
     if get_origin(kind) is tuple:
         items = value.replace(",", " ").split() if isinstance(value, str) else value
-        items = list(items) if hasattr(items, "__iter__") else [items]
+        items = list(items) if isinstance(items, Iterable) else [items]
         kinds = arguments[:1] * len(items) if arguments[-1] is ... else arguments
         return tuple(_as(*pair) for pair in zip(kinds, items, strict=True))
     if kind is int:
@@ -74,7 +75,9 @@ def _as(kind: Any, value: Any) -> Any:
         return Path(value)
     if kind is float and math.isfinite(float(value)):
         return float(value)
-    if kind in (str, bool) and isinstance(value, kind):
+    if kind is str and isinstance(value, str | int):  # A column's number, say.
+        return str(value)
+    if kind is bool and isinstance(value, bool):
         return value
     raise ValueError(value)
 

@@ -50,6 +50,18 @@ def test_samples_of_the_wrong_shape_or_kind_are_refused(samples):
         Core("eigenfilter", inputs=2, components=1).process(samples)
 
 
+def test_refused_samples_leave_the_state_alone_and_a_closed_session_says_so():
+    core = Core("eigenfilter", inputs=2, components=1)
+    samples = np.random.default_rng(0).uniform(-1, 1, (40_000, 2))
+    with core.open() as session:
+        with pytest.raises(InputError):
+            session.process(np.vstack([samples, [5, 0]]))
+        halves = [session.process(half) for half in np.split(samples, 2)]
+    assert np.array_equal(np.concatenate(halves), core.process(samples))
+    with pytest.raises(InputError, match="closed"):
+        session.process(samples)
+
+
 def test_registers_take_and_give_real_values():
     with Core("eigenfilter", inputs=2, components=1).open() as session:
         session.write("weights", [0.5, -0.25])

@@ -71,7 +71,7 @@ def test_python_may_also_give_arrays_and_functions():
     assert input_files(options, *make_options({"sos": "f.csv"}, Options)) == [Path("f.csv")]
 
 
-@pytest.mark.parametrize("values", [{"word_bits": 2.5}, {"rounds": "no"}, {"bits": 8}])
+@pytest.mark.parametrize("values", [{"word_bits": 2.5}, {"rounds": "no"}, {"bits": 8}, {"sos": 2}])
 def test_bad_keywords_are_refused(values):
     with pytest.raises(InputError):
         make_options(values, Options)

@@ -15,15 +15,9 @@ from eigenlattice.golden.errors import EigenlatticeError
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command, and returns its exit status."""
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     if argv is None:
         argv = sys.argv[1:]
-        # Imports and elaboration make millions of objects and little garbage. Collecting at the
-        # usual pace, and again on exit, would take a third of a short run.
-        gc.set_threshold(1_000_000)
-        atexit.register(gc.freeze)
-        # Amaranth would add this to any error that comes between making a circuit and using it.
-        warnings.filterwarnings("ignore", ".* created but never used")
+        _tune_process()
     received: list[int] = []
     try:
         with _interruptible(received):
@@ -46,6 +40,16 @@ def main(argv: Sequence[str] | None = None) -> int:
                 return _failed("error: out of memory", 2)
         raise
     return 0
+
+
+def _tune_process() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Imports and elaboration make millions of objects and little garbage. Collecting at the
+    # usual pace, and again on exit, would take a third of a short run.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
+    # Amaranth would add this to any error that comes between making a circuit and using it.
+    warnings.filterwarnings("ignore", ".* created but never used")
 
 
 def _failed(message: str, status: int) -> int:

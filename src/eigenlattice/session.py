@@ -1,0 +1,119 @@
+"""A running core that takes and gives real numbers."""
+
+import math
+from itertools import accumulate
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eigenlattice.files.arrays import as_array
+from eigenlattice.golden.device import Device
+from eigenlattice.golden.errors import CheckError, InputError
+from eigenlattice.golden.formats import Codes, Floats, column_formats
+
+_PIECE_VALUES = 1 << 15
+
+
+class Session:
+    """A running core, whose state carries over between calls.
+
+    Hardware is compared with the model at every call, and a difference raises `CheckError`.
+    """
+
+    def __init__(self, device: Device) -> None:
+        self._device, self._closed = device, False
+        self._parameters = parameters = device.parameters
+        fields = parameters.input_fields
+        edges = list(accumulate((field.count for field in fields), initial=0))
+        self._input_spans = list(zip(fields, map(slice, edges, edges[1:]), strict=True))
+        self._input_width = edges[-1]
+        self._output_steps = np.array([f.step for f in column_formats(parameters.output_fields)])
+
+    def process(self, samples: ArrayLike, *, clip: bool = False) -> Floats:
+        """One output row for each row of `samples`, both at the scale of the core's ports.
+
+        With several channels, a row holds one sample of each. Values beyond the input format are
+        held at its limits if the core is flat there or `clip` asks for it, and else refused.
+        """
+        values = _real(samples)
+        lanes, channels = self._parameters.samples_per_transfer, self._parameters.stream_channels
+        width = self._input_width // lanes * channels
+        if values.ndim == 0 or math.prod(values.shape[1:]) != width:
+            raise InputError(f"samples must have the shape (rows, {width}), not {values.shape}")
+        rows, flat = len(values), values.ravel()
+        if spare := -flat.size % self._input_width:  # Only cores without state have lanes.
+            flat = np.pad(flat, (0, spare))
+        transfers = flat.reshape(-1, self._input_width)
+        # Pieces that stay in the processor's cache are several times quicker than the whole.
+        step = _PIECE_VALUES // self._input_width + 1
+        pieces = [slice(start, start + step) for start in range(0, len(transfers), step)]
+        for piece in pieces:
+            self._require_range(transfers[piece], clip)
+        outputs = np.empty((len(transfers), len(self._output_steps)))
+        for piece in pieces:
+            codes = [
+                field.format.quantise(transfers[piece, span]) for field, span in self._input_spans
+            ]
+            outputs[piece] = self._open_device.stream(np.hstack(codes)) * self._output_steps
+            self._check()
+        output_width = len(self._output_steps) // lanes * channels
+        outputs = outputs.reshape(-1, output_width)[:rows]
+        return outputs[:, 0] if values.ndim == output_width == 1 else outputs
+
+    def read(self, register: str) -> Floats | Codes:
+        """A register's values: scaled if it has a fixed-point format, else whole numbers."""
+        codes = self._open_device.read(register)
+        self._check()
+        format = self._parameters.registers[register].format
+        return format.to_float(codes) if format else codes
+
+    def write(self, register: str, values: ArrayLike = 1) -> None:
+        """Set a register, with values as `read` gives them, or give a command."""
+        format = self._parameters.registers[register].format
+        codes = np.rint(_real(values) / format.step) if format else _real(values)
+        if not (abs(codes) < 2.0**63).all() or (codes % 1).any():
+            raise InputError(f"register {register} cannot hold {values!s}")
+        self._open_device.write(register, codes.astype(np.int64))
+
+    def reset(self) -> None:
+        self._open_device.reset()
+
+    def close(self) -> None:
+        self._closed = True
+        self._device.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def _open_device(self) -> Device:
+        if self._closed:
+            raise InputError("the session is closed")
+        return self._device
+
+    def _require_range(self, transfers: Floats, clip: bool) -> None:
+        for field, span in self._input_spans:
+            peak = max(-transfers[:, span].min(), transfers[:, span].max())
+            limit = -field.format.lowest * field.format.step
+            if not np.isfinite(peak):
+                raise InputError("samples must be finite, without NaN")
+            if peak > limit and not (clip or self._parameters.clips_input):
+                raise InputError(
+                    f"{field.name} is {field.format} and ends at +-{limit:g}, but reaches {peak:g} "
+                    "here; scale the samples, pass clip=True, or let eigenlattice.run scale them"
+                )
+
+    def _check(self) -> None:
+        if mismatch := getattr(self._device, "first_mismatch", None):
+            raise CheckError(f"the hardware differs from its model: {mismatch}")
+
+
+def _real(values: ArrayLike) -> Floats:
+    array = as_array(values)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"values must be real numbers, not {array.dtype}")
+    return array.astype(np.float64, copy=False)
