@@ -7,8 +7,9 @@ from typing import Any
 
 from eigenlattice.boards.chip import CHIP, chip_pins, chip_verilog
 from eigenlattice.boards.clocking import choose_pll
+from eigenlattice.boards.gateware.frames import BUFFER_BLOCK_RAMS
 from eigenlattice.boards.gateware.top import BoardTop, describe
-from eigenlattice.boards.memory import plan_memory
+from eigenlattice.boards.memory import FEWEST_BLOCK_RAMS, plan_memory
 from eigenlattice.boards.platforms import Board
 from eigenlattice.boards.protocol import BAUD_RANGE, DEFAULT_BAUD
 from eigenlattice.boards.record import BuildRecord
@@ -20,7 +21,6 @@ from eigenlattice.hw.core import Core
 
 FEWEST_CLOCKS_PER_BIT = 6
 """With fewer, the receiver could not find the middle of a bit."""
-REQUEST_BLOCK_RAMS = 1
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,13 @@ def build(
 
     # Only synthesis can tell how many block RAMs the core takes. Most leave enough, and then the
     # first netlist is the one that is built.
-    spare = board.part.block_rams - REQUEST_BLOCK_RAMS - design.rom_lanes
+    spare = board.part.block_rams - BUFFER_BLOCK_RAMS - design.rom_lanes
     memory = plan_memory(core.parameters, core.interval, spare, replay_rows)
+    say("Fitting the replay memory beside the core")
     verilog = chip_verilog(BoardTop(core, design, memory, baud), board, pll)
     used = synthesize(verilog, CHIP, pads=True).counts()["RAMB18E1"]
-    spare = board.part.block_rams - (used - memory.block_rams)
-    if 2 <= spare < memory.block_rams:
+    spare = max(board.part.block_rams - (used - memory.block_rams), FEWEST_BLOCK_RAMS)
+    if spare < memory.block_rams:
         memory = plan_memory(core.parameters, core.interval, spare, replay_rows)
         verilog = chip_verilog(BoardTop(core, design, memory, baud), board, pll)
 
@@ -77,6 +78,6 @@ def build(
     }
     summary = (
         f"{board.name} at {actual_mhz:.4g} MHz; {baud} baud, receiving on pin {board.rx.site} and"
-        f" sending on {board.tx.site}; replays up to {memory.rows} rows, {pace} clock(s) each"
+        f" sending on {board.tx.site}; replays up to {memory.rows:,} rows at an interval of {pace}"
     )
     return Build(implementation, facts, summary)

@@ -18,6 +18,7 @@ LANE_BITS = 16
 BLOCK_RAM_DEPTH = 1024
 DEPTHS = (1024, 2048, 4096, 8192, 16384)
 """The shapes of a RAMB18E1, so that a lane needs no multiplexer behind its block RAMs."""
+FEWEST_BLOCK_RAMS = 2
 USUAL_BLOCK_RAMS = 48
 """More spread the design over the chip, which costs clock rate and build time."""
 
@@ -92,7 +93,7 @@ def plan_memory(
     most = max((plan.rows for plan in plans), default=0)
     if most < (rows or 1):
         raise InputError(
-            f"the {max(block_rams, 0)} block RAMs left for replay hold {most} rows of this core,"
+            f"the {block_rams} block RAMs left for replay hold {most} rows of this core,"
             f" not {rows or 1}"
         )
     return min(

@@ -11,7 +11,7 @@ from eigenlattice.golden.registers import WORD_BITS
 from eigenlattice.hw.pipeline import registered
 
 BUFFER_BYTES = 2048
-"""One block RAM."""
+BUFFER_BLOCK_RAMS = 1
 MESSAGE_WORD = data.StructLayout({"word": WORD_BITS, "last": 1})
 
 
