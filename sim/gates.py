@@ -1,7 +1,7 @@
 """A synthesised netlist as Verilog that simulates quickly.
 
 Thousands of one-bit instances are slow to compile and to run. Here the flip-flops that share their
-controls share a process, and each LUT is its truth table. Other primitives stay instances.
+controls share a process, and Verilator gets each LUT as its truth table.
 """
 
 from collections import defaultdict
@@ -15,7 +15,7 @@ LUTS = tuple(f"LUT{inputs}" for inputs in range(1, 7))
 
 def instantiated(netlist: Netlist) -> list[str]:
     """The primitives whose models `gate_verilog` needs."""
-    return [kind for kind in netlist.counts() if kind not in (*FLIP_FLOPS, *LUTS)]
+    return [kind for kind in netlist.counts() if kind not in FLIP_FLOPS]
 
 
 def gate_verilog(netlist: Netlist) -> str:
@@ -57,10 +57,14 @@ class _Gates:
                 yield f"assign {name} = {self._joined(port['bits'])};"
         yield from self._flip_flops()
         for name, cell in netlist.cells.items():
-            if cell["type"] in LUTS:
-                yield self._lut(cell)
-            elif cell["type"] not in FLIP_FLOPS:
+            if cell["type"] not in (*FLIP_FLOPS, *LUTS):
                 yield self._instance(name, cell)
+        # Only a LUT's model lets an X on an input that does not matter pass unseen.
+        yield "`ifdef VERILATOR"
+        yield from map(self._lut, netlist.of_type(*LUTS).values())
+        yield "`else"
+        yield from (self._instance(*each) for each in netlist.of_type(*LUTS).items())
+        yield "`endif"
         yield "endmodule"
 
     def _declarations(self) -> Iterator[str]:

@@ -79,13 +79,15 @@ class LiveSimulator(Device):
         self._channel = 0
 
     def write(self, register: str, values: ArrayLike = 1) -> None:
-        self._access(register, True, self.parameters.registers[register].to_words(values))
+        registers = self.parameters.registers
+        self.access(registers.address(register), True, registers[register].to_words(values))
 
     def read(self, register: str) -> Codes:
         described = self.parameters.registers[register]
         if "r" not in described.access:
             raise InputError(f"register {register} is write-only")
-        words, unknown = self._access(register, False, [0] * described.words)
+        first = self.parameters.registers.address(register)
+        words, unknown = self.access(first, False, [0] * described.words)
         values = described.from_words(words.tolist())
         values[unknown.reshape(described.count, -1).any(axis=1)] = UNKNOWN
         return values
@@ -116,6 +118,11 @@ class LiveSimulator(Device):
             outputs[lanes.unpack(doubts["tdata"]) != 0] = UNKNOWN
         return outputs
 
+    def access(self, first: int, write: bool, words: list[int]) -> tuple[Words, Words]:
+        """Bus accesses from the address `first` on: the words read, and their unknown bits."""
+        request = np.array([(write, *each) for each in enumerate(words, first)], "<u4").tobytes()
+        return self._exchange(f"access {self._settling} {self._patience}", request, len(words))
+
     def close(self) -> None:
         with self._resources:
             waves, self._waves = self._waves, None
@@ -133,11 +140,6 @@ class LiveSimulator(Device):
         """The words, and a mask of their unknown bits."""
         words = np.frombuffer(reply, "<u4")
         return words, np.zeros(len(words), "<u4")
-
-    def _access(self, register: str, write: bool, words: list[int]) -> tuple[Words, Words]:
-        first = self.parameters.registers.address(register)
-        request = np.array([(write, *each) for each in enumerate(words, first)], "<u4").tobytes()
-        return self._exchange(f"access {self._settling} {self._patience}", request, len(words))
 
     def _exchange(self, command: str, request: bytes, length: int) -> tuple[Words, Words]:
         (self._folder / "request").write_bytes(request)
@@ -231,3 +233,12 @@ class VerilatorDevice(LiveSimulator):
     def pace(self, gaps: float, stalls: float) -> None:
         """From now on, the source and the sink each pause in this share of clocks."""
         self._send(f"pace {int(gaps * 256)} {int(stalls * 256)}")
+
+    def interrupt(self, clocks: int) -> None:
+        """Offer samples for so many clocks, and reset while they are in flight."""
+        self._send(f"interrupt {clocks}")
+        self._channel = 0
+
+    def clocks(self) -> int:
+        """Clocks so far, modulo 2^32."""
+        return int(self._exchange("clocks", b"", 1)[0][0])

@@ -90,6 +90,15 @@ struct Harness {
         return true;
     }
 
+    bool interrupt(unsigned count) {
+        for (core.s_axis_tvalid = 1; count--; half_clock(1)) {
+            core.m_axis_tready = !chance(stalls);
+            half_clock(0);
+        }
+        core.s_axis_tvalid = 0;
+        return reset();
+    }
+
     bool stream(size_t rows, unsigned patience) {
         const Words request = read_request();
         Words reply(rows * OUT_WORDS);
@@ -160,6 +169,10 @@ int main() {
             answered = harness.stream(first, second);
         else if (std::sscanf(line, "access %u %u", &first, &second) == 2)
             answered = harness.access(first, second);
+        else if (std::sscanf(line, "interrupt %u", &first) == 1)
+            answered = harness.interrupt(first);
+        else if (std::strcmp(line, "clocks\n") == 0)
+            write_reply({uint32_t(harness.clocks)});
         else if (std::sscanf(line, "pace %u %u", &harness.gaps, &harness.stalls) != 2)
             answered = harness.reset();
         say(harness.surplus ? "surplus" : answered ? "done" : "stuck");

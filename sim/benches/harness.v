@@ -6,7 +6,8 @@ module eigenlattice_harness;
   localparam OUT_PADDED = (`OUT_BITS + 31) / 32 * 32;
 
   reg aclk = 0, aresetn = 0;
-  reg [IN_PADDED+31:0] offered = 0, next;
+  reg [IN_PADDED+31:0] offered, next;
+  initial offered <= 0;  // an event at time 0, for a netlist's DSP models
   reg s_axis_tvalid = 0;
   wire s_axis_tready, m_axis_tvalid, m_axis_tlast;
   wire [`OUT_BITS-1:0] m_axis_tdata;

@@ -1,0 +1,82 @@
+"""Every tests/AREA/subject.py: a core's `circuit(rng)`, `typical()` and `steps(...)`."""
+
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from eigenlattice.sim.steps import Stream, perform
+
+AREAS = sorted(file.parent.name for file in Path(__file__).parent.glob("*/subject.py"))
+each_subject = pytest.mark.parametrize(
+    "subject", [import_module(f"{area}.subject") for area in AREAS], ids=AREAS
+)
+
+
+class Trial:
+    """A core's stimulus on Verilator, at every pace. The mutation campaign measures this."""
+
+    PACES = ((0, 0), (0.5, 0), (0, 0.6), (0.3, 0.3), (0.95, 0), (0, 0.97))
+    CLOCKS = (
+        3000,
+        3000,
+        6000,
+        6000,
+        6000,
+        6000,
+        20_000,
+        20_000,
+        60_000,
+        60_000,
+        60_000,
+        10_000,
+        10**6,
+    )
+
+    def __init__(self, subject):
+        self.core = subject.typical()
+        parameters, self.rounds = self.core.parameters, []
+        for seed, clocks in enumerate(self.CLOCKS):
+            samples = max(clocks // self.core.interval, 400)
+            steps = subject.steps(parameters, np.random.default_rng(seed), samples)
+            self.rounds.append((steps, perform(parameters.model(), steps)))
+
+    def run(self, device):
+        """Raises AssertionError or CheckError at the first difference."""
+        core = self.core
+        for number, (steps, expected) in enumerate(self.rounds):
+            device.pace(*self.PACES[number % len(self.PACES)])
+            if number:
+                device.interrupt(core.latency * (number + 1) // 3 + number)
+            for step, wanted in zip(steps, expected, strict=True):
+                assert np.array_equal(perform(device, [step])[0], wanted), (number, step)
+                if number == 1:
+                    self.stray_accesses(device)
+        self.timing(device)
+
+    def stray_accesses(self, device):
+        """An access that no register allows reads 0, and changes nothing."""
+        registers = self.core.parameters.registers
+        allowed = {
+            registers.address(register.name) + word: register.access
+            for register in registers
+            for word in range(register.words)
+        }
+        for address in range(1 << registers.address_bits):
+            if "w" not in allowed.get(address, ""):
+                device.access(address, True, [0xFFFF_FFFF])
+            if "r" not in allowed.get(address, ""):
+                assert device.access(address, False, [0])[0] == 0
+
+    def timing(self, device):
+        core = self.core
+        samples = next(step.samples for step in self.rounds[0][0] if isinstance(step, Stream))
+        device.pace(0, 0)
+        device.reset()
+        device.stream(samples)
+        device.read("saturated")
+        before = device.clocks()
+        device.stream(samples)
+        clocks = device.clocks() - before
+        assert clocks <= (len(samples) + 1) * core.interval + core.latency
