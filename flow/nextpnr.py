@@ -31,6 +31,10 @@ for _, cell in ctx.cells:
         cell.setAttr("NEXTPNR_BEL", cell.attrs["BEL"])
 """
 """Packing places pads, and clock cells that have a dedicated route, but does not write it down."""
+ROUTER_SETTINGS = {
+    "synth": "1",  # or nextpnr adds I/O buffers again
+    "router2/estimateWeight": "1.0",  # the default of 1.25 is hardly quicker, and takes detours
+}
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ class PackedDesign:
         netlist.write(scratch / "netlist.json")
         (scratch / "pins.xdc").write_text(xdc(netlist, pins, database))
         (scratch / "pack.py").write_text(PACK_SCRIPT)
+        (scratch / "lut_delays.py").write_text(workarounds.TRUE_LUT_DELAYS)
         self._nextpnr(
             "--json netlist.json -o xdc=pins.xdc --run pack.py --write packed.json --sdf packed.sdf",
             scratch,
@@ -71,10 +76,11 @@ class PackedDesign:
         placement = self.placer.place(seed, cancel)
         placed = Netlist(self.packed)
         bind(placed, self.placer.packing, placement)
-        placed.module["settings"] = {"synth": "1"}  # or nextpnr adds I/O buffers again
+        placed.module["settings"] = ROUTER_SETTINGS
         placed.write(folder / "placed.json")
         log = self._nextpnr(
             f"--json placed.json --no-pack --no-place --seed {seed} --timing-allow-fail"
+            " --post-route ../lut_delays.py"
             f" --freq {1e6 / placement.period:.0f} --write {ROUTED} --sdf {SDF} -o fasm={FASM} -l log",
             folder,
             cancel,

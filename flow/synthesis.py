@@ -7,9 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from eigenlattice.flow import tools, workarounds
+from eigenlattice.flow import fanout, tools, workarounds
 from eigenlattice.flow.dsp import absorb_input_registers
-from eigenlattice.flow.fanout import clone_busy_flip_flops, clone_carry_luts
 from eigenlattice.flow.netlist import Netlist
 from eigenlattice.flow.process import ToolFailure
 
@@ -34,8 +33,8 @@ def synthesize(verilog: str, top: str, *, pads: bool = False) -> Netlist:
     netlist = Netlist(_yosys_netlist(verilog, top, pads))
     absorb_input_registers(netlist)
     netlist.tidy_names()
-    clone_carry_luts(netlist)
-    clone_busy_flip_flops(netlist)
+    fanout.clone_carry_luts(netlist)
+    fanout.clone_busy_flip_flops(netlist)
     return netlist
 
 

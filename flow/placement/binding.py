@@ -5,7 +5,7 @@ from eigenlattice.flow.placement.placer import Placement
 from eigenlattice.flow.placement.blocks import LONE_FLIP_FLOP, POSITIONS, WHOLE_SITE, Packing
 
 ORIGINAL_PORT = "X_ORIG_PORT_"
-SUPPLY = "$PACKER_VCC_NET"
+SUPPLY, GROUND = "$PACKER_VCC_NET", "$PACKER_GND_NET"
 
 
 def bind(netlist: Netlist, packing: Packing, placement: Placement) -> None:
@@ -21,10 +21,15 @@ def bind(netlist: Netlist, packing: Packing, placement: Placement) -> None:
             place = f"{site}.{position}{bel}"
             at[f"{site}.{position}5FF" if place in at else place] = cells[name]
 
-    (supply,) = netlist.nets[SUPPLY]["bits"]
+    (supply,), (ground,) = netlist.nets[SUPPLY]["bits"], netlist.nets[GROUND]["bits"]
     for place, cell in at.items():
         cell["attributes"]["NEXTPNR_BEL"] = place
-        if place.endswith("6LUT"):
+        if place.endswith("FF"):
+            # A slice ties off an enable or a reset that is not used; routing them is slow.
+            for port, idle in (("CE", supply), ("SR", ground)):
+                if cell["connections"][port] == [idle]:
+                    _disconnect(cell, port)
+        elif place.endswith("6LUT"):
             lower = at.get(place.removesuffix("6LUT") + "5LUT")
             _assign_inputs([cell, lower] if lower else [cell])
             if lower:
@@ -43,9 +48,9 @@ def _assign_inputs(luts: list[Cell]) -> None:
             _connect(lut, f"A{nets.index(bit) + 1}", "input", bit, " ".join(names))
 
 
-def _disconnect(lut: Cell, port: str) -> str:
-    del lut["connections"][port], lut["port_directions"][port]
-    return lut["attributes"].pop(ORIGINAL_PORT + port)
+def _disconnect(cell: Cell, port: str) -> str:
+    del cell["connections"][port], cell["port_directions"][port]
+    return cell["attributes"].pop(ORIGINAL_PORT + port)
 
 
 def _connect(lut: Cell, port: str, direction: str, bit: Bit, role: str) -> None:

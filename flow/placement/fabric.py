@@ -72,4 +72,4 @@ def _pin_rows(database: Database) -> dict[str, int]:
 def _wire_delays(width: int, height: int) -> np.ndarray:
     """Picoseconds by distance across and up, fitted to what nextpnr's router achieves."""
     across, up = np.ogrid[:width, :height]
-    return (460 + 27 * across + 25 * up + 60 * np.sqrt(across + up)).astype(np.float32)
+    return (310 + 29 * across + 26 * up + 70 * np.sqrt(across + up)).astype(np.float32)

@@ -17,7 +17,9 @@ def T(n,d): return float(os.environ.get(n,d))
 CHAIN_PINS = ("CIN", "PCIN", "ACIN", "BCIN")
 CHAIN_DELAY = 60.0
 PINS_INSIDE_SLICE = ("D", "S", "DI")
-URGENCY = T("URG",30.0)
+PIN_DELAYS = {"D": 115, "CE": 90, "SR": 170, "P": 220, "DOADO": 120, "DOBDO": 120}
+"""Picoseconds by which these pins are slower to reach, or to leave, than those of a LUT."""
+URGENCY = T("URG",100.0)
 """The weight of a link on the slowest path. One that only wants to be short weighs 1."""
 MEMORY = T("MEM",0.85)
 """A link that was late stays heavy for a while, or it would soon be late again."""
@@ -28,23 +30,25 @@ class Links:
         self._graph, self._wire_delays = graph, fabric.wire_delays
         self._blocks = len(packing.blocks)
         self._sources, self._times = graph.sources.copy(), graph.times.copy()
-        edges, rows = [], []
+        edges, rows, pin_delays = [], [], []
         for edge in np.flatnonzero(graph.is_wire).tolist():
             source, output = graph.nodes[graph.sources[edge]]
             sink, pin = graph.nodes[graph.sinks[edge]]
             if source not in packing.block_of or sink not in packing.block_of:
                 continue
             a, b = packing.block_of[source], packing.block_of[sink]
-            if pin.rstrip("0123456789") in CHAIN_PINS:
+            if _bus(pin) in CHAIN_PINS:
                 self._times[edge] = CHAIN_DELAY
-            elif a == b and pin.rstrip("0123456789") in PINS_INSIDE_SLICE:
+            elif a == b and _bus(pin) in PINS_INSIDE_SLICE:
                 self._times[edge] = 0
             else:
                 source_rows = fabric.pin_rows(packing.blocks[a].site_kind, output)
                 rows.append((a, b, *source_rows, *fabric.pin_rows(packing.blocks[b].site_kind, pin)))
                 edges.append(edge)
+                pin_delays.append(sum(PIN_DELAYS.get(_bus(end), 0) for end in (output, pin)))
         self._edges = np.array(edges, np.int32)
         self._rows = np.array(rows, np.int32).reshape(-1, 6)
+        self._pin_delays = np.array(pin_delays)
         self._urgency = np.zeros(len(rows))
         self._families = self._find_families(packing)
 
@@ -86,7 +90,7 @@ class Links:
         """
         delays = np.empty(len(self._rows))
         moves.measure_links(self._rows, places, self._wire_delays, delays)
-        self._times[self._edges] = delays
+        self._times[self._edges] = delays + self._pin_delays
         paths = self._graph.longest_paths(self._sources, self._times)[self._edges].clip(0)
         period = paths.max(initial=1.0)
         lateness = (paths / max(period, self._graph.limit)) ** sharpness
@@ -103,3 +107,7 @@ class Links:
         touching = apart[np.argsort(ends, kind="stable") // 2]
         weights = weights.astype(np.float32)
         return moves.Wiring(self._rows, weights, first, touching, self._wire_delays), period
+
+
+def _bus(pin: str) -> str:
+    return pin.rstrip("0123456789")
