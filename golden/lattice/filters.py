@@ -120,7 +120,8 @@ def _vector(values: ArrayLike, name: str) -> Floats:
 
 def _multiplied_out(factors: list[Floats]) -> Exact:
     exact = (np.array([Fraction(value) for value in factor]) for factor in factors)
-    return np.trim_zeros(reduce(np.convolve, exact), "b")
+    product: Exact = reduce(np.convolve, exact)
+    return np.trim_zeros(product, "b")
 
 
 def _from_cascade(numerators: list[Floats], denominators: list[Floats]) -> Lattice:

@@ -17,6 +17,7 @@ SUM_FRACTION = rule.SUM.fraction
 DELTA_BITS, DELTA_FRACTION = rule.DELTA.bits, rule.DELTA.fraction
 STEP_BITS = rule.STEP.bits
 REGRESSOR_SHIFT = rule.STATE_FRACTION - rule.REGRESSOR.fraction
+GRADIENT_SHIFT = rule.GRADIENT.bits - rule.REGRESSOR.bits
 WEIGHT_BITS = NARROW.coefficient + rule.GUARD_BITS
 LADDER, ANGLES = 0, 1
 FRESH_PROGRESS = (0, 1)
@@ -27,7 +28,10 @@ class Arithmetic(NamedTuple):
     state_fraction: int
     coefficient_bits: int
     split: int
+    rotation_shift: int
+    rotation_rounding: int
     sum_shift: int
+    sum_rounding: int
     sum_bits: int
     tanh: bool
 
@@ -61,8 +65,8 @@ def _held(value: int, bits: int) -> int:
 @njit(cache=True, inline="always")
 def _requantised(products: int, quiet: bool, sizes: Arithmetic) -> tuple[int, bool]:
     """To nearest; or towards zero while the input is 0, so that the state dies away exactly."""
-    shift = sizes.coefficient_bits - 1
-    value = (products + ((not quiet) << (shift - 1))) >> shift
+    value = (products >> sizes.split) + (0 if quiet else sizes.rotation_rounding)
+    value >>= sizes.rotation_shift
     held = _held(value, sizes.state_bits)
     return held + (quiet & (value < 0)), held != value
 
@@ -87,7 +91,7 @@ def _neuron(
     excess = INPUT_FRACTION - sizes.state_fraction
     forward = (x + (1 << (excess - 1))) >> excess if excess > 0 else x << -excess
     saturated = False
-    total = 1 << (sizes.sum_shift - 1)
+    total = sizes.sum_rounding
     for j in range(order - 1, -1, -1):
         sine, cosine = coefficients[row, j], coefficients[row, order + j]
         forward, backward, clipped = _rotate(sine, cosine, forward, taps[channel, j], x == 0, sizes)
@@ -137,6 +141,7 @@ def learn_samples(
     learner: Learner,
     settings: Settings,
     sizes: Arithmetic,
+    gradient: Arithmetic,
     curves: tuple[Codes, Codes, Codes],
 ) -> tuple[Codes, bool]:
     """Outputs and errors of a learning neuron, and whether anything saturated.
@@ -182,14 +187,14 @@ def learn_samples(
 
         window, ends, following = anneal(progress[0], settings.track != 0, rule.SCHEDULE)
         guided = settings.guide and window == rule.SCHEDULE.first_window
-        drive = ~(total + error if guided else total) << (rule.STATE_FRACTION - SUM_FRACTION)
+        drive = ~(total + error if guided else total)
         ladder_size = angle_size = _magnitude(delta) >> rule.CAUTION_SHIFT
         for j in range(order - 1, -1, -1):
             state = states[channel, j]
-            regressors[slot, j] = state >> REGRESSOR_SHIFT
+            regressors[slot, j] = state >> GRADIENT_SHIFT
             angle_size |= _magnitude(regressors[slot, j])
             sine, cosine = coefficients[0, j], coefficients[0, order + j]
-            drive, states[channel, j + 1], _ = _rotate(sine, cosine, drive, state, False, sizes)
+            drive, states[channel, j + 1], _ = _rotate(sine, cosine, drive, state, False, gradient)
         states[channel, 0] = drive
         for j in range(order + 1):
             regressors[slot, order + j] = taps[channel, j] >> REGRESSOR_SHIFT

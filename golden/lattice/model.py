@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from eigenlattice.golden.device import Device
 from eigenlattice.golden.formats import Codes, Flags
 from eigenlattice.golden.lattice import kernels, training
-from eigenlattice.golden.lattice.parameters import LatticeParameters
+from eigenlattice.golden.lattice.parameters import LatticeParameters, rounding
 from eigenlattice.golden.tanh.table import FunctionTable
 
 
@@ -31,7 +31,10 @@ class NeuronModel(Device):
             state_fraction=parameters.state_fraction,
             coefficient_bits=parameters.words.coefficient,
             split=parameters.words.split,
+            rotation_shift=parameters.words.rotation_shift,
+            rotation_rounding=rounding(parameters.words.rotation_shift),
             sum_shift=parameters.sum_shift,
+            sum_rounding=rounding(parameters.sum_shift),
             sum_bits=parameters.sum_format.bits,
             tanh=parameters.activation == "tanh",
         )
@@ -98,5 +101,6 @@ class NeuronModel(Device):
             self._learner,
             kernels.Settings(*settings),
             self._arithmetic,
+            self._arithmetic._replace(state_bits=training.GRADIENT.bits),
             (sine, cosine, tanh),
         )

@@ -23,12 +23,25 @@ INPUT = Format(24, 23)
 OUTPUT_BITS = 24
 
 
+def rounding(shift: int) -> int:
+    """What is added before `shift` bits are dropped: half a step, made odd.
+
+    Yosys shortens an adder whose low bits are constant 0, and then leaves it out of the DSP48E1.
+    """
+    return 1 << (shift - 1) | 1
+
+
 class Words(NamedTuple):
     """Word lengths. A product drops its `split` lowest bits where it takes two multipliers."""
 
     state: int
     coefficient: int
     split: int
+
+    @property
+    def rotation_shift(self) -> int:
+        """Bits that rounding takes off a rotation's products."""
+        return self.coefficient - 1 - self.split
 
 
 NARROW = Words(state=25, coefficient=18, split=0)
@@ -68,7 +81,7 @@ class LatticeParameters(Parameters):
         formats = (self.wide, self.state_fraction, self.ladder_fraction)
         if self.learns and formats != learning_formats:
             raise InputError("a neuron that learns keeps the default formats")
-        if not 1 <= self.sum_shift <= 40:
+        if not 2 <= self.sum_shift <= 40:
             raise InputError("the filter's gain is too far from 1 for the output's format")
         if len(self.coefficients) not in (0, 1, self.channels):
             raise InputError(f"{len(self.coefficients)} filters for {self.channels} channels")

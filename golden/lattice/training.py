@@ -24,6 +24,8 @@ ROTATION_RADIUS = 1 - 1.25 * ROTATION.step
 
 DELTA = Format(18, 16)
 """The error times the activation's slope."""
+GRADIENT = Format(23, SUM.fraction)
+"""The states of the second lattice, from which the angles' regressors come."""
 REGRESSOR = Format(18, 11)
 STEP = Format(25, 26)
 """Delta times the rate: a weight moves by its step times its regressor."""

@@ -1,13 +1,13 @@
 """Sections joined into a lattice, with a state for each channel."""
 
-from amaranth.hdl import Module, Signal, signed
+from amaranth.hdl import Module, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from eigenlattice.golden.lattice.parameters import Words
 from eigenlattice.hw.lattice.section import Section, section_latency
 from eigenlattice.hw.lattice.storage import SampleDelay, history, read_latency
-from eigenlattice.hw.pipeline import delayed
+from eigenlattice.hw.pipeline import delayed, registered
 
 
 def loop_clocks(order: int, channels: int, words: Words, deep: bool) -> int:
@@ -25,23 +25,26 @@ class Chain(wiring.Component):
 
     Times count from `valid`, and entry j of each array belongs to section j + 1. That section takes
     `sines[j]` and `cosines[j]` one clock before `start(j)`, and shows its state in `states[j]` at
-    `start(j)`. `x` enters at `start(order - 1)` and `quiet` a clock before. b_j is in `taps[j]` at
+    `start(j)`. `x` and `quiet` come one clock after `valid`. b_j is in `taps[j]` at
     `tap_time(j)`.
     """
 
     LEAD = 2
-    """Clocks from `valid` to `x`, in which the first state is read."""
+    """Clocks from `valid` to the first section, in which its state is read."""
 
-    def __init__(self, order: int, channels: int, words: Words, *, deep: bool) -> None:
-        self._channels = channels
-        self._sections = [Section(words, deep=deep) for _ in range(order)]
+    def __init__(
+        self, order: int, channels: int, words: Words, input_bits: int, *, deep: bool
+    ) -> None:
+        self._channels, self._deep = channels, deep
+        self._sections = [Section(words, deep=deep) for _ in range(order - 1)]
+        self._sections.append(Section(words, deep=deep, input_bits=input_bits))
         self._pitch = section_latency(words, deep)
         coefficient, signal = signed(words.coefficient), signed(words.state)
         super().__init__(
             {
                 "valid": In(1),
                 "quiet": In(1),
-                "x": In(signal),
+                "x": In(signed(input_bits)),
                 "sines": In(coefficient).array(order),
                 "cosines": In(coefficient).array(order),
                 "states": Out(signal).array(order),
@@ -59,10 +62,11 @@ class Chain(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         valid = history(m, self.valid, self.tap_time(0), "valid")
-        forward, quiet, clipped = self.x, self.quiet, None
+        forward: Value = registered(m, self.x, "entered", keep=self._deep)
+        quiet, clipped = self.quiet, None
         for j, section in reversed(list(enumerate(self._sections))):
             m.submodules[f"section_{j + 1}"] = section
-            m.submodules[f"state_{j}"] = state = SampleDelay(self.x.shape(), self._channels)
+            m.submodules[f"state_{j}"] = state = SampleDelay(section.state.shape(), self._channels)
             source = self._sections[max(j - 1, 0)]
             early = source.next_backward if j else source.next_onward
             written = self.tap_time(j) - (self._channels == 1)

@@ -4,7 +4,7 @@ from amaranth.hdl import Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
 from eigenlattice.golden.lattice import training
-from eigenlattice.golden.lattice.parameters import INPUT, LatticeParameters
+from eigenlattice.golden.lattice.parameters import INPUT, LatticeParameters, rounding
 from eigenlattice.hw.core import Core, payload_layout
 from eigenlattice.hw.lattice.chain import Chain, loop_clocks
 from eigenlattice.hw.lattice.coefficients import Coefficients
@@ -32,7 +32,9 @@ class Neuron(Core):
         super().__init__(parameters)
         order, channels, words = parameters.order, parameters.channels, parameters.words
         deep = channels >= loop_clocks(2, channels, words, True)
-        self._chain = Chain(order, channels, words, deep=deep)
+        # Rounding can carry an input up to 1, which takes a second integer bit.
+        input_bits = parameters.state_fraction + 1 + (parameters.state_fraction < INPUT.fraction)
+        self._chain = Chain(order, channels, words, input_bits, deep=deep)
         self._products = Products(deep, words.split)
         self._tanh = TableLookup(training.tanh_table()) if parameters.activation == "tanh" else None
         rotations = Rotations(order) if parameters.learns else None
@@ -134,18 +136,17 @@ class Neuron(Core):
 
     def _feed(self, m: Module) -> None:
         """Round the input to the format of the states."""
-        chain, enters = self._chain, self._timing.chain + Chain.LEAD
+        chain = self._chain
         x = self._entered(m, self.i.payload.x[0], "x")
         excess = INPUT.fraction - self.parameters.state_fraction
         rounded = x.shift_right(excess) + x[excess - 1] if excess > 0 else x.shift_left(-excess)
-        rounded = delayed(m, rounded, enters - 2, "rounded")
-        m.d.comb += chain.x.eq(registered(m, rounded, "fed", keep=self._products.deep))
-        m.d.comb += chain.quiet.eq(delayed(m, x == 0, enters - 2, "quiet"))
+        m.d.comb += chain.x.eq(delayed(m, rounded, self._timing.chain, "rounded"))
+        m.d.comb += chain.quiet.eq(delayed(m, x == 0, self._timing.chain, "quiet"))
 
     def _ladder(self, m: Module, weights: list[Value]) -> tuple[Signal, Signal]:
         """The rounded sum, which gathers the taps as they appear, and whether it saturated."""
         parameters, chain, products = self.parameters, self._chain, self._products
-        total: Value = Const(1 << (parameters.sum_shift - 1))
+        total: Value = Const(rounding(parameters.sum_shift))
         ready = None
         for j in range(parameters.order, 0, -1):
             pairs = [(weights[k], chain.taps[k]) for k in ((j,) if j > 1 else (1, 0))]

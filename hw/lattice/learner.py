@@ -58,7 +58,9 @@ class Learner(wiring.Component):
         self._parameters, self._timing, self._rotations = parameters, timing, rotations
         order, channels = parameters.order, parameters.channels
         self._depth = channels * parameters.update_delay
-        self._gradient = Chain(order, channels, NARROW, deep=deep)
+        self._gradient = Chain(
+            order, channels, NARROW._replace(state=rule.GRADIENT.bits), rule.SUM.bits + 2, deep=deep
+        )
         self._meters = {
             group: PowerMeter(
                 rule.REGRESSOR.bits - 1,
@@ -171,10 +173,10 @@ class Learner(wiring.Component):
         m.submodules.gradient = self._gradient
         total = delayed(m, self.total, self._error_time - self._timing.total, "late_total")
         error = self.error.shift_left(rule.SUM.fraction - self._parameters.output_format.fraction)
-        drive = registered(m, ~(total + Mux(registered(m, guided, "guided"), error, 0)), "drive")
+        drive = ~(total + Mux(registered(m, guided, "guided"), error, 0))
         m.d.comb += [
             self._gradient.valid.eq(self._valid[self._gradient_time]),
-            self._gradient.x.eq(drive.shift_left(rule.STATE_FRACTION - rule.SUM.fraction)),
+            self._gradient.x.eq(drive),
         ]
 
     def _adapt(

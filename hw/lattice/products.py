@@ -7,7 +7,6 @@ from amaranth.hdl import Module, Value
 
 from eigenlattice.hw.pipeline import delayed, registered
 
-
 ACCUMULATOR_BITS = 48
 """A DSP48E1 adds no wider, and no sum here needs more."""
 

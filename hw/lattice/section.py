@@ -4,7 +4,7 @@ from amaranth.hdl import Cat, Const, Module, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from eigenlattice.golden.lattice.parameters import NARROW, Words
+from eigenlattice.golden.lattice.parameters import NARROW, Words, rounding
 from eigenlattice.hw.lattice.products import Products
 from eigenlattice.hw.pipeline import clamped, delayed, registered
 
@@ -25,7 +25,11 @@ class Section(wiring.Component):
     rotation then always loses energy. They saturate, and `clipped` comes with them.
     """
 
-    def __init__(self, words: Words = NARROW, *, deep: bool = True) -> None:
+    def __init__(self, words: Words = NARROW, *, deep: bool = True, input_bits: int = 0) -> None:
+        """Give `input_bits` if `forward` is narrower than the words.
+
+        Yosys finds that out in any case, but then leaves the adders out of the DSP48E1.
+        """
         self._words, self._deep = words, deep
         self._products = Products(deep, words.split)
         self.latency = section_latency(words, deep)
@@ -35,7 +39,7 @@ class Section(wiring.Component):
                 "sine": In(coefficient),
                 "cosine": In(coefficient),
                 "quiet": In(1),
-                "forward": In(signal),
+                "forward": In(signed(input_bits or words.state)),
                 "state": In(signal),
                 "onward": Out(signal),
                 "backward": Out(signal),
@@ -52,9 +56,9 @@ class Section(wiring.Component):
         cosine = registered(m, self.cosine, "held_cosine", keep=deep)
         negated = registered(m, (-self.sine)[:-1].as_signed(), "negated_sine", keep=deep)
         quiet = delayed(m, self.quiet, 1 + products.latency(2), "quiet")
-        shift = self._words.coefficient - 1 - self._words.split
+        shift = self._words.rotation_shift
         rounds = delayed(m, ~self.quiet, 1 + products.addend_time(2), "rounds")
-        half = Cat(Const(0, shift - 1), rounds)
+        half = Cat(rounds if rounding(shift) >> bit & 1 else Const(0) for bit in range(shift))
 
         clipped: list[Value] = []
         for name, pairs in (

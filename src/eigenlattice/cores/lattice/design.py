@@ -58,7 +58,8 @@ def describe(parameters: LatticeParameters) -> dict[str, str]:
     kind = "learning" if parameters.learns else "fixed"
     widened = "; widened for accuracy, so each multiply takes two DSP48E1" * parameters.wide
     return {
-        "neuron": f"{kind}, order {parameters.order}, {channels}, activation {parameters.activation}",
+        "neuron": f"{kind}, order {parameters.order}, {channels}, "
+        f"activation {parameters.activation}",
         "words": f"states {parameters.state_format}, ladder {parameters.ladder_format}, "
         f"output {parameters.output_format}{widened}",
         **dict(parameters.notes),

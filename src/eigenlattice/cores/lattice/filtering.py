@@ -12,7 +12,7 @@ from eigenlattice.cores.lattice.neurons import Neurons
 from eigenlattice.cores.lattice.options import Options
 from eigenlattice.golden.device import Device
 from eigenlattice.golden.errors import InputError
-from eigenlattice.golden.formats import Floats
+from eigenlattice.golden.formats import Codes, Floats
 from eigenlattice.golden.lattice import reference
 from eigenlattice.golden.lattice.analysis import decibels, peak_gains
 from eigenlattice.golden.lattice.design import quantise
@@ -61,13 +61,13 @@ class FilterJob(Job):
             spare = channels - len(folded)
             padded = replace(
                 scaled,
-                lattices=[*scaled.lattices, *scaled.lattices[:1] * spare],
+                lattices=scaled.lattices + scaled.lattices[:1] * spare,
                 scalings=folded + folded[:1] * spare,
             )
             self.parameters, self._loads = fixed_core(padded, channels, options.accuracy), []
         self.transfers = len(table.values) * channels
 
-    def _for_board(self, lattice: Lattice) -> np.ndarray:
+    def _for_board(self, lattice: Lattice) -> Codes:
         """The filter in the formats of the board's design, if it fits them."""
         quantised = quantise(lattice, self.parameters)
         room = self.parameters.state_format.to_float(self.parameters.state_format.highest)
@@ -102,8 +102,8 @@ class FilterJob(Job):
             outcome.warnings.append("the neuron saturated, so some outputs are clipped")
         elif parameters.activation == "none" and accuracy < self._accuracy:
             outcome.warnings.append(
-                f"the output is only {accuracy:.0f} dB above its rounding errors, since it is small "
-                "beside the input's peak; a higher --accuracy widens the words"
+                f"the output is only {accuracy:.0f} dB above its rounding errors, since it is "
+                "small beside the input's peak; a higher --accuracy widens the words"
             )
         codes = self._loads[0] if self._loads else parameters.initial_codes[0]
         outcome.plots = [

@@ -17,9 +17,10 @@ from eigenlattice.golden.device import Device, epoch_chunks
 from eigenlattice.golden.errors import InputError
 from eigenlattice.golden.formats import Codes, Floats
 from eigenlattice.golden.lattice.analysis import decibels
-from eigenlattice.golden.lattice.host import interleaved, snapshot
+from eigenlattice.golden.lattice.host import interleaved
 from eigenlattice.golden.lattice.parameters import LatticeParameters
-from eigenlattice.golden.lattice.rehearsal import Plan, best_plan, following_rate
+from eigenlattice.golden.lattice.plan import Plan
+from eigenlattice.golden.lattice.rehearsal import best_plan
 from eigenlattice.table import Table
 
 POOR_FIT = -3.0
@@ -42,11 +43,12 @@ class LearningJob(Job):
     ) -> None:
         self._records = records = Records.of(table, options, run_options, read)
         self._sample_rate = options.sample_rate or table.sample_rate
-        self._is_audio, self._run_options = table.sample_rate is not None, run_options
+        self._is_audio = table.sample_rate is not None
         channels = channels_for(len(records.inputs), options, loaded)
         if loaded:
             options = replace(options, order=loaded.order, activation=loaded.activation)
-        order, starts = options.order or DEFAULT_ORDER, [None] * len(records.inputs)
+        order = options.order or DEFAULT_ORDER
+        starts: list[Any] = [None] * len(records.inputs)
         if options.filter_sources:
             given = Neurons.of(options, table.sample_rate).for_columns(len(records.inputs))
             order, options = given.lattices[0].order, replace(options, activation=given.activation)
@@ -69,17 +71,19 @@ class LearningJob(Job):
         self._scalings = [self._plan.scaling(each) for each in self._recordings]
         self._first = [self._plan.first_weights(each, self.parameters) for each in self._recordings]
         self._epochs = self._plan.epochs or 0
-        self.transfers = channels * (self._epochs * records.training_rows + len(records.whole.u))
+        rows = self._epochs * records.training_rows + self._plan.lead_in_rows(records.training_rows)
+        self.transfers = channels * (rows + len(records.whole.u))
 
     def run(self, device: Device) -> Outcome:
         records, weights = self._records, self._first
+        start = weights
         if self._epochs:
-            self._plan.set_up(device, weights)
-            device.replay(self._training_samples(), self._epochs)
-            weights = [snapshot(device, channel) for channel in range(len(weights))]
-            device.reset()
-        following = self._following(weights)
-        predictions = self._predict(device, records.whole, weights, following)
+            samples = self._training_samples()
+            weights = self._plan.trained(device, weights, samples, self._epochs)
+            start = self._plan.led_in(device, weights, samples)
+        learns_on = self._epochs and (self._plan.track or self._plan.following)
+        following = self._plan.last_pass() if learns_on else None
+        predictions = self._predict(device, records.whole, start, following)
         saturated = bool(device.read("saturated")[0])
 
         errors = records.whole.target - predictions
@@ -95,7 +99,6 @@ class LearningJob(Job):
             summary={**describe(self.parameters), **self._account(following)},
             audio=errors if self._is_audio else None,
         )
-        outcome.facts["following_rate"] = following.ladder_rate if following else None
         self._score(outcome, "output", records.whole.target, predictions)
         if saturated:
             outcome.warnings.append("the neuron saturated, so some predictions are clipped")
@@ -122,15 +125,6 @@ class LearningJob(Job):
     def _training_samples(self) -> Codes:
         return self._samples(self._records.training)
 
-    def _following(self, weights: list[Codes]) -> Plan | None:
-        """How the last pass goes on learning, if it does."""
-        if self._run_options.freeze or self._run_options.schedule == "converge":
-            return None
-        if self._run_options.schedule == "track":
-            return self._plan
-        rate = following_rate(self._plan, self._recordings, weights, self.parameters.order)
-        return replace(self._plan, ladder_rate=rate, angle_rate=0, track=1) if rate else None
-
     def _predict(
         self, device: Device, record: Record, weights: list[Codes], following: Plan | None
     ) -> Floats:
@@ -144,14 +138,14 @@ class LearningJob(Job):
     def _account(self, following: Plan | None) -> dict[str, str]:
         plan, rows = self._plan, self._records.training_rows
         learning = (
-            f"{self._epochs} epoch{'s' * (self._epochs > 1)} of {rows:,} rows; ladder_rate "
-            f"{plan.ladder_rate}, angle_rate {plan.angle_rate}, guide {plan.guide}"
+            f"{self._epochs} epoch{'s' * (self._epochs > 1)} of {rows:,} rows, at --ladder-rate "
+            f"{plan.ladder_rate} --angle-rate {plan.angle_rate}"
             + "; means taken off"
             * plan.centred
         )
-        last_pass = "the learned weights, frozen"
+        last_pass = "from the learned weights, frozen"
         if following:
-            last_pass = f"still learning, to follow drift, at ladder_rate {following.ladder_rate}"
+            last_pass = f"made while the weights follow the data, at rate {following.ladder_rate}"
         return {"learning": learning if self._epochs else "frozen", "output": last_pass}
 
     @staticmethod
@@ -220,6 +214,5 @@ def _choices(options: Options, run_options: RunOptions) -> dict[str, Any]:
         "epochs": run_options.epochs,
         "track": int(run_options.schedule == "track"),
     }
-    if options.filter_sources:
-        choices |= {"centred": False}
-    return {name: value for name, value in choices.items() if value is not None}
+    given = {name: value for name, value in choices.items() if value is not None}
+    return given | ({"following": None} if run_options.schedule else {})

@@ -27,8 +27,8 @@ class Neurons:
     There is one lattice and scaling for each channel, or one for them all.
     """
 
-    lattices: Sequence[Lattice]
-    scalings: Sequence[Scaling]
+    lattices: list[Lattice]
+    scalings: list[Scaling]
     activation: Activation
     origin: str = "learned weights"
     inputs: Sequence[str] = ()
@@ -83,7 +83,7 @@ class Neurons:
         if len(self.lattices) not in (1, count):
             raise InputError(f"there are {len(self.lattices)} filters for {count} columns")
         copies = count // len(self.lattices)
-        return replace(self, lattices=[*self.lattices] * copies, scalings=[*self.scalings] * copies)
+        return replace(self, lattices=self.lattices * copies, scalings=self.scalings * copies)
 
     def scaled_lattices(self) -> list[Lattice]:
         """As the core must have them, for inputs that are divided by their scale."""
@@ -101,9 +101,9 @@ def _filters(options: Options, sample_rate: float | None) -> tuple[list[Lattice]
     if options.sos is not None:
         return [Lattice.from_sos(each) for each in _by_channel(options.sos)], "given as sections"
     if options.ba is not None:
-        rows = read_matrix(options.ba) if isinstance(options.ba, Path) else options.ba
+        rows = read_matrix(options.ba, ("b", "a")) if isinstance(options.ba, Path) else options.ba
         if len(rows) != 2:
-            raise InputError(f"--ba takes two rows, b and a, not {len(rows)}; pad them with zeros")
+            raise InputError(f"--ba takes two rows, b and a, not {len(rows)}")
         return [Lattice.from_ba(*rows)], "given as b and a"
     if options.angles is not None and options.ladder is not None:
         return [Lattice.from_angles(options.angles, options.ladder)], "given as angles and weights"

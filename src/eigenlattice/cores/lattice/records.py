@@ -11,7 +11,7 @@ from eigenlattice.cores.lattice.options import Options, RunOptions, column_names
 from eigenlattice.files import read_table
 from eigenlattice.golden.errors import InputError
 from eigenlattice.golden.formats import Floats
-from eigenlattice.golden.lattice.rehearsal import Recording
+from eigenlattice.golden.lattice.plan import Recording
 from eigenlattice.table import Table
 
 DEFAULT_HOLDOUT = 0.2
