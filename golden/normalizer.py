@@ -27,7 +27,7 @@ def max_value(values: Codes) -> np.uint64:
 @njit(cache=True)
 def max_bit(value: Any) -> int:
     """The index of the highest set bit of a value that is not negative; 0 for zero."""
-    return 63 - leading_zeros(np.int64(value) | 1)
+    return 63 - leading_zeros(np.int64(value) | 1)  # type: ignore[call-arg]
 
 
 @njit(cache=True)

@@ -78,7 +78,7 @@ class PaperModel(Device):
         elif register == "snapshot":
             self._values["weights"][:] = self._weights.ravel()
         elif register == "load":
-            self._weights.flat = self._values["weights"]
+            self._weights.flat[:] = self._values["weights"]
         else:
             self._values[register][:] = codes
 
@@ -92,7 +92,7 @@ class PaperModel(Device):
             rates = np.zeros((1, 2, p.components), np.int64)
         else:
             first = int(self._values["epoch"][0])
-            final = min(first + np.count_nonzero(last), p.epochs - 1)
+            final = min(first + int(last.sum()), p.epochs - 1)
             rates = self._rates(range(first, final + 1))
             self._values["epoch"][0] = final
         outputs = np.empty((len(samples), p.components), np.int64)

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 MOST_EPOCHS = 1 << 16
 PAPER_EPOCHS = 20
-PAPER_RATES = (50.0, 300.0, 500.0)
-PAPER_FINAL_RATES = (0.001, 0.01, 0.01)
+PAPER_RATES: tuple[float, ...] = (50.0, 300.0, 500.0)
+PAPER_FINAL_RATES: tuple[float, ...] = (0.001, 0.01, 0.01)
 
 
 def for_each_neuron(rates: tuple[float, ...], components: int) -> tuple[float, ...]:

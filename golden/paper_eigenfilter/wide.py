@@ -3,8 +3,10 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
+
+# Calls leave out the typing context, which numba's own annotations do not know.
+intrinsic: Any = extending.intrinsic
 
 _WIDE = types.Integer("int128")
 _I128 = ir.IntType(128)

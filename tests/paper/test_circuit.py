@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from amaranth.sim import Simulator
 from conformance import Read, Stream, Write, check_conformance, check_steps, check_verilog
 from paper import subject
 
@@ -91,3 +92,46 @@ def test_no_operand_is_overwritten_before_its_use(multiplier, tree):
         when.learn - when.decay - 1,
     ]
     assert all(0 <= wait < STRIDE for wait in waits)
+
+
+def test_a_snapshot_in_mid_stream_falls_between_two_samples():
+    core = subject.typical()
+    parameters, registers = core.parameters, core.parameters.registers
+    samples = parameters.word.quantise(np.random.default_rng(2).normal(0, 0.3, (60, 2)))
+    model, states, snapshots = parameters.model(), [], []
+    for sample in samples:
+        model.stream(sample[None])
+        model.write("snapshot")
+        states.append(model.read("weights").tolist())
+
+    async def source(context):
+        context.set(core.o.ready, 1)
+        context.set(core.i.valid, 1)
+        for sample in samples.tolist():
+            context.set(core.i.payload, {"x": sample})
+            await context.tick().until(core.i.ready)
+        context.set(core.i.valid, 0)
+
+    async def access(context, address, write):
+        context.set(core.bus.address, address)
+        context.set(core.bus.write, write)
+        context.set(core.bus.request, 1)
+        await context.tick()
+        context.set(core.bus.request, 0)
+        (word,) = await context.tick().sample(core.bus.read_data).until(core.bus.done)
+        return word
+
+    async def host(context):
+        for pause in range(1, core.interval + 1):
+            await context.tick().repeat(pause)
+            await access(context, registers.address("snapshot"), 1)
+            words = [await access(context, registers.address("weights") + n, 0) for n in range(4)]
+            snapshots.append(registers["weights"].from_words(words).tolist())
+
+    simulator = Simulator(core)
+    simulator.add_clock(1e-8)
+    simulator.add_testbench(source)
+    simulator.add_testbench(host)
+    simulator.run()
+    moments = [states.index(snapshot) for snapshot in snapshots]
+    assert moments == sorted(moments) and len(set(moments)) > core.interval // 2

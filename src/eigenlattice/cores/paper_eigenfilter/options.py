@@ -13,7 +13,6 @@ from eigenlattice.golden.paper_eigenfilter.parameters import (
     PAPER_FINAL_RATES,
     PAPER_RATES,
     PaperParameters,
-    for_each_neuron,
 )
 
 if TYPE_CHECKING:
@@ -109,7 +108,7 @@ def describe(parameters: PaperParameters) -> dict[str, str]:
     p = parameters
 
     def span(first: tuple[float, ...], final: tuple[float, ...]) -> str:
-        ends = (for_each_neuron(rates, p.components) for rates in (first, final))
+        ends = (rates[: p.components] for rates in (first, final))
         return " to ".join(", ".join(f"{rate:.3g}" for rate in rates) for rates in ends)
 
     rates, decay = span(p.rates, p.final_rates), span(p.decay_rates, p.final_decay_rates)

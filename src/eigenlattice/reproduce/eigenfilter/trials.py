@@ -1,9 +1,10 @@
 """The paper's experiment, repeated: 100-day windows of real returns, from random starts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eigenlattice.cores.definition import Plot
 from eigenlattice.demo import stock_returns
@@ -75,9 +76,9 @@ class Study:
     plots: list[Plot] = field(default_factory=list)
 
 
-def verdict(holds: bool, evidence: str) -> str:
+def verdict(holds: bool | np.bool_, evidence: str) -> str:
     return f"{'Holds' if holds else 'Does not hold'}: {evidence}"
 
 
-def labelled_table(columns: tuple[str, ...], rows: dict[str, list[float]]) -> Table:
+def labelled_table(columns: tuple[str, ...], rows: Mapping[str, ArrayLike]) -> Table:
     return Table(columns, np.array(list(rows.values()), float), row_names=tuple(rows))
