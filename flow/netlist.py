@@ -62,9 +62,12 @@ class Netlist:
         kept = (net for net in self.nets.values() if "keep" in net.get("attributes", ()))
         return {bit for net in kept for bit in net["bits"]}
 
+    def used_bits(self) -> set[Bit]:
+        return {bit for port in self.ports.values() for bit in port["bits"]} | set(self.loads())
+
     def remove_unused(self) -> None:
         """Remove the flip-flops that feed nothing."""
-        used = {bit for port in self.ports.values() for bit in port["bits"]} | set(self.loads())
+        used = self.used_bits()
         for name, cell in self.of_type(*FLIP_FLOPS).items():
             if cell["connections"]["Q"][0] not in used:
                 del self.cells[name]

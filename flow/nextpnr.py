@@ -34,6 +34,8 @@ for _, cell in ctx.cells:
 ROUTER_SETTINGS = {
     "synth": "1",  # or nextpnr adds I/O buffers again
     "router2/estimateWeight": "1.0",  # the default of 1.25 is hardly quicker, and takes detours
+    "router2/bbMargin/x": "8",  # a PLL's LOCKED must go this far round the clock column
+    "router2/bbMargin/y": "8",
 }
 
 

@@ -7,8 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from eigenlattice.flow import fanout, tools, workarounds
-from eigenlattice.flow.dsp import absorb_input_registers
+from eigenlattice.flow import dsp, fanout, tools, workarounds
 from eigenlattice.flow.netlist import Netlist
 from eigenlattice.flow.process import ToolFailure
 
@@ -31,7 +30,8 @@ LUT_MAPPING = "+&sweep;&dc2;&dch,-f,-r;&if,-W,600,-t"
 def synthesize(verilog: str, top: str, *, pads: bool = False) -> Netlist:
     """The netlist that is placed and routed. With `pads`, it has I/O and clock buffers."""
     netlist = Netlist(_yosys_netlist(verilog, top, pads))
-    absorb_input_registers(netlist)
+    dsp.absorb_input_registers(netlist)
+    dsp.cascade_sums(netlist)
     netlist.tidy_names()
     fanout.clone_carry_luts(netlist)
     fanout.clone_busy_flip_flops(netlist)

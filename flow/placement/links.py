@@ -9,8 +9,8 @@ from eigenlattice.flow.delays import Node
 from eigenlattice.flow.graph import TimingGraph
 from eigenlattice.flow.placement import moves
 from eigenlattice.flow.placement.blocks import Packing
-from eigenlattice.flow.placement.fabric import Fabric
-from eigenlattice.flow.placement.moves import SINK, SOURCE, X, Y
+from eigenlattice.flow.placement.fabric import BLOCK_RAM, Fabric
+from eigenlattice.flow.placement.moves import CLEARANCE, SINK, SINK_ROW, SOURCE, X, Y
 
 import os
 def T(n,d): return float(os.environ.get(n,d))
@@ -19,6 +19,9 @@ CHAIN_DELAY = 60.0
 PINS_INSIDE_SLICE = ("D", "S", "DI")
 PIN_DELAYS = {"D": 115, "CE": 90, "SR": 170, "P": 220, "DOADO": 120, "DOBDO": 120}
 """Picoseconds by which these pins are slower to reach, or to leave, than those of a LUT."""
+BLOCK_RAM_CLEARANCE = 3
+"""A block RAM holds its data inputs for longer than a flip-flop and one wire take. From this far
+away a route needs two."""
 URGENCY = T("URG",100.0)
 """The weight of a link on the slowest path. One that only wants to be short weighs 1."""
 MEMORY = T("MEM",0.85)
@@ -43,11 +46,13 @@ class Links:
                 self._times[edge] = 0
             else:
                 source_rows = fabric.pin_rows(packing.blocks[a].site_kind, output)
-                rows.append((a, b, *source_rows, *fabric.pin_rows(packing.blocks[b].site_kind, pin)))
+                kind = packing.blocks[b].site_kind
+                races = output == "Q" and kind == BLOCK_RAM and pin.startswith("DI")
+                rows.append((a, b, *source_rows, *fabric.pin_rows(kind, pin), BLOCK_RAM_CLEARANCE * races))
                 edges.append(edge)
                 pin_delays.append(sum(PIN_DELAYS.get(_bus(end), 0) for end in (output, pin)))
         self._edges = np.array(edges, np.int32)
-        self._rows = np.array(rows, np.int32).reshape(-1, 6)
+        self._rows = np.array(rows, np.int32).reshape(-1, CLEARANCE + 1)
         self._pin_delays = np.array(pin_delays)
         self._urgency = np.zeros(len(rows))
         self._families = self._find_families(packing)
@@ -73,8 +78,10 @@ class Links:
         """Feed each load from the nearest copy. So loads that share a slice's pin share a copy."""
         for nodes, held, fed in self._families:
             loads = places[self._rows[fed, SINK]]
+            loads[:, Y] += self._rows[fed, SINK_ROW + loads[:, moves.HALF]]
             across, up = (abs(loads[:, axis, None] - places[held, axis]) for axis in (X, Y))
-            nearest = self._wire_delays[across, up].argmin(axis=1)
+            too_close = across + up < self._rows[fed, CLEARANCE, None]
+            nearest = (self._wire_delays[across, up] + moves.TOO_CLOSE * too_close).argmin(axis=1)
             self._rows[fed, SOURCE], self._sources[self._edges[fed]] = held[nearest], nodes[nearest]
 
     def drivers(self) -> dict[Node, str]:

@@ -13,9 +13,11 @@ SLOTS, FIRST_LONE_SLOT, SITE_SLOT = 9, 4, 8
 EMPTY = -1
 # The columns of Layout.places and of Wiring.links.
 X, Y, HALF, SITE, SLOT = range(5)
-SOURCE, SINK, SOURCE_ROW, SINK_ROW = 0, 1, 2, 4
+SOURCE, SINK, SOURCE_ROW, SINK_ROW, CLEARANCE = 0, 1, 2, 4, 6
 
 LONGEST_SWAP = 256
+TOO_CLOSE = 5000.0
+"""The cost, as a delay, of a link that is shorter than its clearance."""
 AIMED_SHARE = 0.5
 SLICE_SWAP_SHARE = 0.05
 
@@ -65,11 +67,11 @@ def _random(state: np.ndarray) -> float:
 
 
 @inlined
-def _delay(links: np.ndarray, link: int, places: np.ndarray, wire_delays: np.ndarray) -> float:
+def _span(links: np.ndarray, link: int, places: np.ndarray) -> tuple[int, int]:
     source, sink = links[link, SOURCE], links[link, SINK]
     up = places[source, Y] + links[link, SOURCE_ROW + places[source, HALF]]
     up -= places[sink, Y] + links[link, SINK_ROW + places[sink, HALF]]
-    return wire_delays[abs(places[source, X] - places[sink, X]), abs(up)]
+    return abs(places[source, X] - places[sink, X]), abs(up)
 
 
 @inner
@@ -77,7 +79,7 @@ def measure_links(
     links: np.ndarray, places: np.ndarray, wire_delays: np.ndarray, delays: np.ndarray
 ) -> None:
     for link in range(len(delays)):
-        delays[link] = _delay(links, link, places, wire_delays)
+        delays[link] = wire_delays[_span(links, link, places)]
 
 
 @inlined
@@ -230,9 +232,9 @@ def _cost(
         for at in range(wiring.first[block], wiring.first[block + 1]):
             link = wiring.touching[at]
             if links[link, SOURCE] == block or not is_moving[links[link, SOURCE]]:
-                total += wiring.weights[link] * _delay(
-                    links, link, layout.places, wiring.wire_delays
-                )
+                across, up = _span(links, link, layout.places)
+                delay = wiring.wire_delays[across, up] + TOO_CLOSE * (across + up < links[link, CLEARANCE])
+                total += wiring.weights[link] * delay
     return total
 
 

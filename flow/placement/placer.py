@@ -107,7 +107,7 @@ class Placer:
         for progress in _rounds(ANNEALING_ROUNDS, cancel):
             links.choose_copies(layout.places)
             wiring, period = links.weigh(layout.places, _along(SHARPNESSES[1:], progress))
-            if period <= best[0] * 1.005:
+            if progress > 0.5 and period <= best[0] * 1.005:
                 best = period, layout.places.copy()
             temperature, reach = _along(TEMPERATURES, progress), _along(REACHES, progress)
             candidates = np.arange(len(layout.shape), dtype=np.int32)
