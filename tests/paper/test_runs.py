@@ -70,6 +70,14 @@ def test_the_papers_own_rates_serve_returns_in_any_unit(unit):
     assert worst_cosine(outcome.facts["components"], values) >= 0.999
 
 
+@pytest.mark.parametrize("word", ["narrow", "4/14"])
+def test_truncation_does_not_creep_on_a_file_that_is_long_for_the_word(word):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(60_000, 3)) * [3, 2, 1] @ np.linalg.qr(rng.normal(size=(3, 3)))[0]
+    facts = run(values, 3, word=word, epochs=20).facts
+    assert worst_cosine(np.array(facts["components"]), values) >= 0.999
+
+
 def test_a_run_that_falls_short_says_so():
     job = paper_job(RETURNS, paper.PaperOptions(rates=(50, 0)))
     outcome = job.run(job.parameters.model())

@@ -1,7 +1,8 @@
 """Suits a file to the paper's core, whose rates are fixed: its scale, and how long to anneal."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -22,13 +23,16 @@ TIME_CONSTANTS = 12
 """How many the slowest neuron gets in all. Fewer leave it short of its goal; more add noise."""
 LARGEST_STEP = 0.4
 """Rate x eigenvalue in the paper's own experiment, which is near the edge of stability."""
-SMALLEST_STEP_CODES = 64
+SMALLEST_STEP_CODES = 256
 """A smaller rate x eigenvalue is lost to truncation as the rate falls."""
+MOST_CREEP = 0.01
+"""At a rate too low for the word, truncation alone moves a weight by up to a code a sample. Where
+one epoch of that could pass this, the last epoch gets a rate of 0 instead."""
 WIDEST_SPECTRUM = 1e6
 HISTORY_POINTS = 100
 EPOCH_CHOICES = tuple(PAPER_EPOCHS << doublings for doublings in range(6))
-MOST_WEIGHT_UPDATES = 1 << 27
-"""Keeps a rehearsal that nobody asked for to about a second."""
+MOST_WEIGHT_UPDATES = 1 << 28
+"""Keeps a rehearsal that nobody asked for to a few seconds."""
 
 
 def widest_gain(design: PaperParameters, centred: Floats) -> float:
@@ -70,17 +74,18 @@ def candidates(
     options: PaperOptions,
     epochs: int | None = None,
     saved: Saved | None = None,
-) -> Iterator[PaperParameters]:
+) -> list[PaperParameters]:
     """The paper's own recipe first; then what the user left open, cheapest first."""
     inputs = len(spectrum.eigenvalues)
-    affordable = MOST_WEIGHT_UPDATES // (rows * inputs * components)
-    choices = [each for each in EPOCH_CHOICES if each <= max(affordable, PAPER_EPOCHS)]
-    rate_choices = [PAPER_RATES]
-    if not (options.rates or options.decay_rates) and components > 1:
-        rate_choices.append(matched_rates(spectrum, components))
-    for each in choices if epochs is None else [epochs]:
-        for rates in rate_choices:
-            yield parameters(inputs, components, options, each, saved, rates)
+    recipe = partial(parameters, inputs, components, saved=saved)
+    if not options.final_rates and rows * recipe(options).word.step > MOST_CREEP:
+        options = replace(options, final_rates=(0.0,))
+    affordable = max(MOST_WEIGHT_UPDATES // (rows * inputs * components), PAPER_EPOCHS)
+    lengths = [each for each in EPOCH_CHOICES if each <= affordable] if epochs is None else [epochs]
+    rates = PAPER_RATES if options.decay_rates else matched_rates(spectrum, components)
+    choices = [recipe(options, lengths[0])]
+    choices += [recipe(options, length, default_rates=rates) for length in lengths]
+    return list(dict.fromkeys(choices))
 
 
 def read_weights(device: Device, design: PaperParameters) -> Floats:

@@ -49,9 +49,7 @@ class PaperJob(Job):
         elif fixed:
             choices = [parameters(inputs, components, options, epochs, saved)]
         else:
-            choices = [
-                *fitting.candidates(rows, self._spectrum, components, options, epochs, saved)
-            ]
+            choices = fitting.candidates(rows, self._spectrum, components, options, epochs, saved)
 
         if fixed:
             self._design, self._history = choices[0], []
