@@ -127,7 +127,7 @@ class EigenfilterParameters(Parameters):
             Register(
                 "freeze",
                 "rw",
-                "1 stops learning. A write also puts the newest weights to use.",
+                "1 stops learning. Any write also puts the newest weights to use.",
                 initial=int(self.freeze),
             ),
             Register(
@@ -137,7 +137,7 @@ class EigenfilterParameters(Parameters):
                 initial=int(self.track),
             ),
             Register("restart", "w", "Returns to the initial weights, mean and rate."),
-            Register("snapshot", "w", "Copies the weights and the mean at once, for reading."),
+            Register("snapshot", "w", "Copies all weights and means between two samples."),
             Register(
                 "mean",
                 "rw",

@@ -5,8 +5,11 @@ import pytest
 from conformance import check_conformance, check_steps, check_verilog
 from eigenfilter import subject
 
+from eigenlattice.flow.synthesis import synthesize
 from eigenlattice.golden.eigenfilter.parameters import WEIGHT, EigenfilterParameters
 from eigenlattice.hw.eigenfilter.core import Eigenfilter
+from eigenlattice.hw.eigenfilter.resources import needs
+from eigenlattice.hw.export import Export
 from eigenlattice.sim.steps import Read, Stream, Write
 
 
@@ -49,9 +52,15 @@ def test_gaps_stalls_and_reset(size):
     check_conformance(Eigenfilter(parameters), steps)
 
 
-@pytest.mark.parametrize("size", [(2, 2), (10, 2, 2, 1)], ids=str)
+@pytest.mark.parametrize("size", [(2, 2, 2, 2), (6, 2, 2, 1)], ids=str)
 def test_synthesised_netlist(size):
-    check_steps(*case(size), on="netlist")
+    core, steps = case(size)
+    check_steps(core, steps, on="netlist")
+    export, folding = Export(core), core.parameters.folding
+    cells = synthesize(export.verilog, export.name).counts()
+    assert cells["DSP48E1"] == 3 * size[2] * size[3]
+    assert cells.get("RAMB18E1", 0) == needs(folding).block_rams
+    assert 0.7 < cells["FDRE"] / needs(folding).flip_flops <= 1
 
 
 @pytest.mark.parametrize("size", [(3, 2), (9, 3, 2, 2)], ids=str)

@@ -1,6 +1,7 @@
 """The eigenfilter as users meet it: commands, saved weights and the estimator."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ import eigenlattice
 from eigenlattice.cli import main
 from eigenlattice.cores.eigenfilter.design import choose_folding
 from eigenlattice.flow.parts import find_part
+from eigenlattice.hw.integration import register_table
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +115,11 @@ def test_trouble_is_told_plainly(iris):
     mixed_units = iris * [1e6, 1, 1, 1]
     assert "too faint for the 16-bit input" in warnings(mixed_units)
     assert warnings(mixed_units, standardize=True) == ""
+
+
+def test_the_manual_has_the_register_map():
+    page = (Path(__file__).parents[2] / "docs/eigenfilter.md").read_text(encoding="utf-8")
+    assert register_table(eigenlattice.Core("eigenfilter").parameters.registers) in page
 
 
 def test_tracking_reports_the_latest_subspace():
