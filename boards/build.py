@@ -54,15 +54,15 @@ def build(
 
     # Only synthesis can tell how many block RAMs the core takes. Most leave enough, and then the
     # first netlist is the one that is built.
-    spare = board.part.block_rams - BUFFER_BLOCK_RAMS - design.rom_lanes
-    memory = plan_memory(core.parameters, core.interval, spare, replay_rows)
     say("Fitting the replay memory beside the core")
-    verilog = chip_verilog(BoardTop(core, design, memory, baud), board, pll)
-    used = synthesize(verilog, CHIP, pads=True).counts()["RAMB18E1"]
-    spare = max(board.part.block_rams - (used - memory.block_rams), FEWEST_BLOCK_RAMS)
-    if spare < memory.block_rams:
-        memory = plan_memory(core.parameters, core.interval, spare, replay_rows)
+    budget = board.part.block_rams - BUFFER_BLOCK_RAMS - design.rom_lanes
+    while True:
+        memory = plan_memory(core.parameters, core.interval, budget, replay_rows)
         verilog = chip_verilog(BoardTop(core, design, memory, baud), board, pll)
+        excess = synthesize(verilog, CHIP, pads=True).counts()["RAMB18E1"] - board.part.block_rams
+        if excess <= 0 or memory.block_rams == FEWEST_BLOCK_RAMS:
+            break
+        budget = max(memory.block_rams - excess, FEWEST_BLOCK_RAMS)
 
     implementation = bitstream.build(
         verilog, CHIP, board.part, folder, pins=chip_pins(board), clock_mhz=actual_mhz, say=say

@@ -2,10 +2,12 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
 from eigenlattice.cli import main
+from eigenlattice.flow.parts import DEVICES
 
 SYNC_WORD = bytes.fromhex("AA995566")
 WRITE_IDCODE = bytes.fromhex("30018001")
@@ -38,8 +40,14 @@ def test_the_default_eigenfilter_builds_for_an_artix_7(tmp_path, capsys):
     assert "--board arty_a7_35t --write-flash" in capsys.readouterr().out
 
 
-def test_tanh_builds_for_the_zynq_with_the_pll(tmp_path):
-    report, fasm = build(tmp_path, "tanh --board arty-z7-20 --clock 143 --replay-rows 1000")
+def test_tanh_builds_for_the_zynq_with_the_pll_and_the_block_ram_that_is_left(
+    tmp_path, monkeypatch
+):
+    # Two for the link and one for the core leave two, so the first plan of three is too large.
+    monkeypatch.setitem(DEVICES, "xc7z020", replace(DEVICES["xc7z020"], block_rams=5))
+    report, fasm = build(tmp_path, "tanh --board arty-z7-20 --clock 143")
+    assert (report["replay_rows"], report["replay_interval"]) == (512, 2)
+    assert report["cells"]["RAMB18E1"] == 5
     assert idcode(tmp_path) == "03727093"
     assert placed_pins(tmp_path) == {"H16", "Y16", "Y19", "R14", "P14", "N16"}
     assert report["fmax_mhz"] >= report["clock_mhz"] == pytest.approx(1000 / 7)
@@ -53,6 +61,7 @@ def test_tanh_builds_for_the_zynq_with_the_pll(tmp_path):
     assert "DIVCLK_DIVCLK_NO_COUNT" in fasm
 
 
+@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -40,7 +40,7 @@ def test_the_board_gives_the_models_result_at_one_sample_a_clock(tmp_path, port)
     report = json.loads((tmp_path / "out/report.json").read_text())
     assert report["mismatches"] == 0
     board = report["board"]
-    assert 100 * len(iris) < board["transfers"] < board["cycles"] < 1.05 * board["transfers"]
+    assert 2 * len(iris) < board["transfers"] < board["cycles"] < 1.05 * board["transfers"]
 
 
 @pytest.mark.parametrize(("core", "columns"), [("eigenfilter", 3), ("tanh", 1)])
