@@ -9,11 +9,13 @@ from eigenlattice.hw.pipeline import BLOCK_RAM_WIDTH, delayed, registered, selec
 
 IN_FABRIC = {"logic_block": 1}
 """Keeps a memory out of block RAM in Yosys, and leaves other tools free to use LUT RAM."""
-HEADS = 4
-"""One LUT chooses among four."""
-MOST_WITHOUT_STORE = 12
-MOST_IN_FLIP_FLOPS = 40
-"""A deeper store is cheaper in block RAM, though that holds the clock to about 300 MHz."""
+ROWS = 4
+"""One LUT chooses among four results."""
+MOST_WITHOUT_STORE = 13
+MOST_IN_FLIP_FLOPS = 45
+"""More results are cheaper in block RAM, though that holds the clock to about 300 MHz."""
+BLOCK_RAM_HEADS = 4
+"""The clocks from taking a head's result until block RAM has replaced it."""
 
 
 class OutputBuffer(wiring.Component):
@@ -24,9 +26,8 @@ class OutputBuffer(wiring.Component):
     sink that is always ready never lowers `room` for a core that takes a sample every `interval`
     clocks.
 
-    Results pass from a store to one of four head registers in turn, and from there to the output
-    register. All three count as room, no multiplexer is wider than a quarter of the store, and
-    `o.ready` enables only the output register. A dozen results need no store.
+    Results pass from a store to the head registers in turn, and from there to the output register.
+    All three count as room, and `o.ready` enables only the last. A dozen results need no store.
     """
 
     latency: int
@@ -36,14 +37,16 @@ class OutputBuffer(wiring.Component):
         def credits(latency: int) -> int:
             return (pipeline + latency + 1) // interval + 1
 
-        if credits(2) <= MOST_WITHOUT_STORE + 1:
+        if credits(2) <= MOST_WITHOUT_STORE:
             self.latency, self._build = 2, self._heads_alone
-        elif credits(3) <= MOST_IN_FLIP_FLOPS + HEADS + 1:
+            self._heads = max(1, credits(2) - 1)
+        elif credits(3) <= MOST_IN_FLIP_FLOPS:
             self.latency, self._build = 3, self._flip_flop_store
+            self._heads = -(-credits(3) // (ROWS + 1))
         else:
             self.latency, self._build = 5, self._block_ram_store
+            self._heads = BLOCK_RAM_HEADS
         self._credits = credits(self.latency)
-        self._heads = max(1, self._credits - 1) if self.latency == 2 else HEADS
         self._width = Shape.cast(shape).width
         super().__init__(
             {
@@ -73,17 +76,25 @@ class OutputBuffer(wiring.Component):
         return self._output(m, self.payload, load, take)
 
     def _flip_flop_store(self, m: Module, load: Value, take: Value) -> Value:
-        depth = -(-(self._credits - HEADS - 1) // HEADS) * HEADS
+        """A bank of four results behind each head. One place is always free, and is written in
+        every clock, which keeps `push` away from the store's enables.
+        """
+
+        def place(name: str, step: Value) -> tuple[Value, Value]:
+            bank = _pointer(m, f"{name}_bank", step, self._heads)
+            return _pointer(m, f"{name}_row", step & (bank == self._heads - 1), ROWS), bank
+
         m.d.comb += load.eq(self._fetch(m, take))
-        write_at = _pointer(m, "store_write_at", self.push, depth)
-        read_at = _pointer(m, "store_read_at", load, depth)
-        store = _written(m, "store", depth, IN_FABRIC, write_at, self.payload, self.push)
-        bank_bits = (HEADS - 1).bit_length()
-        heads = [store.read_port() for _ in range(HEADS)]
-        for bank, head in enumerate(heads):
-            m.d.comb += head.addr.eq(Cat(Const(bank, bank_bits), read_at[bank_bits:]))
-            m.d.comb += head.en.eq(load & (read_at[:bank_bits] == bank))
-        oldest = selected(_pointer(m, "take_at", take, HEADS), [head.data for head in heads])
+        write_at = Cat(place("write", self.push))
+        store = _written(
+            m, "store", ROWS * self._heads, IN_FABRIC, write_at, self.payload, Const(1)
+        )
+        row, bank = place("read", load)
+        heads = [store.read_port() for _ in range(self._heads)]
+        for number, head in enumerate(heads):
+            m.d.comb += head.addr.eq(Cat(row, Const(number, len(bank))))
+            m.d.comb += head.en.eq(load & (bank == number))
+        oldest = selected(_pointer(m, "take_at", take, len(heads)), [head.data for head in heads])
         output = Signal(self._width, reset_less=True)
         m.d.sync += output.eq(Mux(take, oldest, output))
         return output
@@ -109,7 +120,7 @@ class OutputBuffer(wiring.Component):
         """High when the store has a result and a head is free for it."""
         fetch = Signal()
         stored = _any_left(m, "stored", self.push, fetch, most=self._credits)
-        m.d.comb += fetch.eq(stored & ~_thermometer(m, "reserved", fetch, take, HEADS)[-1])
+        m.d.comb += fetch.eq(stored & ~_thermometer(m, "reserved", fetch, take, self._heads)[-1])
         return fetch
 
     def _output(self, m: Module, word: Value, load: Value, take: Value) -> Value:
