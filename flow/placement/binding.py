@@ -2,8 +2,10 @@
 
 from eigenlattice.flow.netlist import Bit, Cell, Netlist, pins
 from eigenlattice.flow.placement.placer import Placement
-from eigenlattice.flow.placement.blocks import LONE_FLIP_FLOP, POSITIONS, WHOLE_SITE, Packing
+from eigenlattice.flow.placement.blocks import LONE_FLIP_FLOP, LUT, POSITIONS, WHOLE_SITE, Packing
+from eigenlattice.flow.placement.moves import FIRST_LONE_SLOT, SITE_SLOT
 
+LONE_SLOTS = range(FIRST_LONE_SLOT, SITE_SLOT)
 ORIGINAL_PORT = "X_ORIG_PORT_"
 SUPPLY, GROUND = "$PACKER_VCC_NET", "$PACKER_GND_NET"
 
@@ -14,12 +16,14 @@ def bind(netlist: Netlist, packing: Packing, placement: Placement) -> None:
         cells[cell]["connections"][pin] = cells[driver]["connections"]["Q"]
 
     at: dict[str, Cell] = {}
-    placed = zip(packing.blocks, placement.sites, placement.slots, strict=True)
-    for block, site, slot in sorted(placed, key=lambda entry: entry[0].shape == LONE_FLIP_FLOP):
-        position = "" if block.shape == WHOLE_SITE else POSITIONS[slot % 4]
+    placed = list(zip(packing.blocks, placement.sites, placement.slots, strict=True))
+    taken = {(site, slot) for _, site, slot in placed}
+    for block, site, slot in sorted(placed, key=lambda entry: entry[2] in LONE_SLOTS):
+        position = f"{site}." + ("" if block.shape == WHOLE_SITE else POSITIONS[slot % 4])
         for name, bel in block.bels.items():
-            place = f"{site}.{position}{bel}"
-            at[f"{site}.{position}5FF" if place in at else place] = cells[name]
+            at[position + ("5FF" if position + bel in at else bel)] = cells[name]
+            if block.shape == LONE_FLIP_FLOP and (site, slot + FIRST_LONE_SLOT) in taken and slot not in LONE_SLOTS:
+                at[position + "6LUT"] = _pass_through(netlist, cells[name])
 
     (supply,), (ground,) = netlist.nets[SUPPLY]["bits"], netlist.nets[GROUND]["bits"]
     for place, cell in at.items():
@@ -35,6 +39,14 @@ def bind(netlist: Netlist, packing: Packing, placement: Placement) -> None:
             if lower:
                 _connect(cell, "A6", "input", supply, "")
                 _connect(lower, "O5", "output", lower["connections"]["O6"][0], _disconnect(lower, "O6"))
+
+
+def _pass_through(netlist: Netlist, flip_flop: Cell) -> Cell:
+    (data,), passed = flip_flop["connections"]["D"], netlist.add_net("$passed")
+    flip_flop["connections"]["D"] = [passed]
+    lut = netlist.add_cell(LUT, {"A1": data}, {"O6": passed}, INIT="10")
+    lut["attributes"] = {"X_ORIG_TYPE": "LUT1", "X_ORIG_PORT_A1": "I0", "X_ORIG_PORT_O6": "O"}
+    return lut
 
 
 def _assign_inputs(luts: list[Cell]) -> None:

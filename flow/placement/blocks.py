@@ -1,8 +1,9 @@
 """Groups packed cells into blocks, the things that the annealer moves.
 
 A slice has four positions, A to D. Each offers two slots: one for a LUT with the flip-flop that it
-drives, and one for a lone flip-flop, which takes its data from the position's X input. A CARRY4
-with its LUTs and flip-flops takes all four LUT slots.
+drives, and one for a lone flip-flop, which takes its data from the position's X input. A lone
+flip-flop can also take the first slot, with a LUT that only passes its data on. A CARRY4 with its
+ LUTs and flip-flops takes all four LUT slots.
 """
 
 from collections.abc import Iterator

@@ -64,13 +64,13 @@ def _seat(layout: Layout, fabric: Fabric, blocks: np.ndarray, sites: np.ndarray)
 
 
 def seat_slots(layout: Layout, sites: moves.Sites) -> None:
-    """The blocks of one control set go together, so that they share slices; rare sets go first."""
+    """The blocks of one control set go together, so that they share slices; the choosier go first."""
     blocks = np.flatnonzero(layout.shape != WHOLE_SITE)
     sets = layout.control_set[blocks]
-    sizes = np.where(sets < 0, np.inf, np.bincount(sets + 1)[sets + 1])
+    sizes = np.where(sets < 0, 0, np.bincount(sets + 1)[sets + 1])
     columns, rows = sites.grid.shape[1:]
     offsets = np.mgrid[-columns:columns, -rows:rows].reshape(2, -1).T
     # Two columns of slices share a column of switch boxes.
     offsets = offsets[np.argsort(((offsets[:, 0] - 0.5) / 2) ** 2 + offsets[:, 1] ** 2)]
-    if not moves.fill(layout, sites, blocks[np.lexsort((sets, sizes))], offsets):
+    if not moves.fill(layout, sites, blocks[np.lexsort((layout.shape[blocks], sets, sizes))], offsets):
         raise InputError("the design needs more slices than the part has; take a larger part")

@@ -99,6 +99,8 @@ def _settle(layout: Layout, block: int, site: int, slot: int) -> None:
 @inner
 def _admits(layout: Layout, site: int, slot: int, block: int) -> bool:
     """Whether a slice can take the block in place of what is now in the slot."""
+    if slot >= FIRST_LONE_SLOT and layout.shape[block] == LOGIC:
+        return False
     carry = layout.contents[site, SITE_SLOT]
     if carry != EMPTY and (
         slot < FIRST_LONE_SLOT or layout.barred_positions[carry] >> (slot - FIRST_LONE_SLOT) & 1
@@ -127,14 +129,13 @@ def fill(layout: Layout, sites: Sites, blocks: np.ndarray, offsets: np.ndarray) 
     """Give each block the first free slot at these offsets from where it is, if all find one."""
     places = layout.places
     for block in blocks:
-        first_slot = 0 if layout.shape[block] == LOGIC else FIRST_LONE_SLOT
         column = sites.nearest_column[SLICE, places[block, X]]
-        for attempt in range(4 * len(offsets) + 1):
-            if attempt == 4 * len(offsets):
+        for attempt in range(8 * len(offsets) + 1):
+            if attempt == 8 * len(offsets):
                 return False
-            across, up = column + offsets[attempt // 4, 0], places[block, Y] + offsets[attempt // 4, 1]
+            across, up = column + offsets[attempt // 8, 0], places[block, Y] + offsets[attempt // 8, 1]
             if 0 <= across < sites.grid.shape[1] and 0 <= up < sites.grid.shape[2]:
-                site, slot = sites.grid[SLICE, across, up], first_slot + attempt % 4
+                site, slot = sites.grid[SLICE, across, up], 7 - attempt % 8
                 is_free = site != NO_SITE and layout.contents[site, slot] == EMPTY
                 if is_free and _admits(layout, site, slot, block):
                     _settle(layout, block, site, slot)
@@ -269,7 +270,7 @@ def _sweep(
                         moved[count, 1], moved[count, 2] = plan[step, 1], held
                         count += 1
         else:
-            target_slot = slot - slot % 4 + int(4 * _random(state))
+            target_slot = int((4 if layout.shape[block] == LOGIC else 8) * _random(state))
             other = contents[target, target_slot]
             if _admits(layout, target, target_slot, block) and (
                 other == EMPTY or _admits(layout, site, slot, other)

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 from scipy import fft, ndimage
 
-from eigenlattice.flow.placement.blocks import LOGIC, LONE_FLIP_FLOP, WHOLE_SITE
+from eigenlattice.flow.placement.blocks import LOGIC, WHOLE_SITE
 from eigenlattice.flow.placement.fabric import BLOCK_RAM, DSP, SLICE, TILE_ROWS, Fabric
 from eigenlattice.flow.placement.moves import SINK, SINK_ROW, SOURCE, SOURCE_ROW, Layout, Wiring
 from eigenlattice.flow.placement.links import T
@@ -68,7 +68,7 @@ class Spreader:
         slot = 1 / 8 / FULLNESS
         demands = [
             (SLICE, slot * ((layout.shape == LOGIC) + 4.0 * is_carry)),
-            (SLICE, slot * ((layout.shape == LONE_FLIP_FLOP) + 2.0 * is_carry + T("MIX",0.3) * (layout.shape == LOGIC))),
+            (SLICE, slot * (T("LONE",0.7) * ((layout.shape != WHOLE_SITE) + 6.0 * is_carry))),
             (DSP, SITE_ROWS * (kinds == DSP)),
             (BLOCK_RAM, SITE_ROWS * (kinds == BLOCK_RAM)),
         ]
