@@ -28,7 +28,11 @@ class Export:
 
     def _header(self) -> list[str]:
         parameters = self.core.parameters
-        lines = [f"{self.name}: the {parameters.kind} core, from eigenlattice {self.version}.", ""]
+        # Tools obey a comment that starts with their name, so none starts with the user's.
+        lines = [
+            f"Module {self.name}: the {parameters.kind} core, from eigenlattice {self.version}.",
+            "",
+        ]
         for name, value in parameters.to_dict().items():
             # ascii() keeps any text on its line, and so inside the comment.
             lines.append(f"  - {name} = {ascii(value) if len(ascii(value)) < 80 else '...'}")

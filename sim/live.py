@@ -172,7 +172,7 @@ class LiveSimulator(Device):
                     f"the core gave no answer in {self._patience} clocks on {self.name}"
                 )
             if answer == b"surplus":
-                raise CheckError(f"the core gave an output for no input on {self.name}")
+                raise CheckError(f"the core answered where nothing was asked on {self.name}")
             if answer == b"done":
                 self._unanswered -= 1
                 return

@@ -55,8 +55,8 @@ def check_conformance(core, steps):
 
 def check_verilog(core):
     """The export is repeatable, passes Verilator's lint, and has no X in either standard."""
-    export = Export(core, "checked", axi_lite=True)
-    assert export.verilog == Export(core, "checked", axi_lite=True).verilog
+    export = Export(core, "verilator", axi_lite=True)  # the name that is hardest on comments
+    assert export.verilog == Export(core, "verilator", axi_lite=True).verilog
     outputs = ", ".join(name for name, port in export.ports.items() if port.flow.name == "Out")
     wires = "\n".join(
         f"wire [{len(value) - 1}:0] {name};" for name, value in export.ports.create().items()
@@ -70,7 +70,7 @@ def check_verilog(core):
           integer time_now = 0;
           {wires}
           {" ".join(f"assign {name} = {driven.get(name, 0)};" for name in idle)}
-          checked core({", ".join(f".{name}({name})" for name in export.ports)});
+          verilator core({", ".join(f".{name}({name})" for name in export.ports)});
           always #5 clock = !clock;
           always @(posedge clock) begin
             time_now <= time_now + 1;

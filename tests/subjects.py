@@ -5,13 +5,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conformance import check_steps
 
 from eigenlattice.sim.steps import Stream, perform
 
 AREAS = sorted(file.parent.name for file in Path(__file__).parent.glob("*/subject.py"))
-each_subject = pytest.mark.parametrize(
-    "subject", [import_module(f"{area}.subject") for area in AREAS], ids=AREAS
-)
+SUBJECTS = {area: import_module(f"{area}.subject") for area in AREAS}
+each_subject = pytest.mark.parametrize("subject", SUBJECTS.values(), ids=AREAS)
+
+
+def check_random_core(subject, seed):
+    """Random legal parameters and stimulus, for about 4000 clocks on Icarus."""
+    rng = np.random.default_rng([seed, 7])
+    core = subject.circuit(rng)
+    print(core.parameters)
+    samples = int(np.clip(4000 // core.interval, 60, 1000))
+    check_steps(core, subject.steps(core.parameters, rng, samples))
 
 
 class Trial:

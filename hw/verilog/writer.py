@@ -111,7 +111,8 @@ class _Writer:
         for part in ("declarations", "logic"):
             for index, section in sorted(self._sections.items()):
                 if body := getattr(section, part):
-                    yield f"\n{INDENT}// {'.'.join(self._netlist.modules[index].name)}: {part}"
+                    path = ".".join(self._netlist.modules[index].name)
+                    yield f"\n{INDENT}// {part.capitalize()} of {path}"
                     yield from (_wrapped(INDENT + line) for line in body)
         yield "endmodule"
         yield from (f"/* verilator lint_on {code} */" for code in WAIVERS)

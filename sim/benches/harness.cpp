@@ -69,11 +69,11 @@ struct Harness {
         if (level && ++clocks % HEARTBEAT_CLOCKS == 0) say("alive");
     }
 
-    void idle(unsigned count) {
+    void idle(unsigned count, bool accessing = false) {
         core.m_axis_tready = 1;
         while (count--) {
             half_clock(0);
-            surplus |= core.m_axis_tvalid && core.aresetn;
+            surplus |= core.aresetn && (core.m_axis_tvalid || (core.reg_done && !accessing));
             half_clock(1);
         }
     }
@@ -113,6 +113,7 @@ struct Harness {
             }
             core.m_axis_tready = !chance(stalls);
             half_clock(0);
+            surplus |= core.reg_done;
             const bool taken = core.s_axis_tready;
             if (core.m_axis_tvalid && core.m_axis_tready) {
                 uint32_t* record = &reply[received++ * OUT_WORDS];
@@ -146,7 +147,7 @@ struct Harness {
                 idle(1);
             }
             reply.push_back(core.reg_read_data);
-            idle(1);
+            idle(1, true);
         }
         write_reply(reply);
         return true;

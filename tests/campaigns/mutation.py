@@ -6,6 +6,7 @@ Yosys's `mutate` plants faults in each core's netlist, all in one build behind a
 
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from subjects import Trial, each_subject
@@ -19,7 +20,8 @@ from eigenlattice.sim.live import VerilatorDevice
 MUTANTS = 200
 LEAST_CAUGHT = 0.95
 SELECT_BITS = 8
-PROOF_SECONDS = 20
+PROOF = "&get; &scl; &lcorr -C 300; &scorr -C 100; &put; dprove -b"
+PROOF_CPU_SECONDS = 5
 
 
 def yosys(folder, script):
@@ -33,7 +35,8 @@ def plant_faults(folder, core):
     yosys(
         folder,
         f"""read_verilog subject.v; prep -top subject; opt -full; wreduce; opt -full; memory -nomap
-        setundef -zero -params; write_rtlil subject.il; mutate -list {2 * MUTANTS} -seed 1 -o list""",
+        setundef -zero -params; write_rtlil subject.il
+        mutate -list {2 * MUTANTS} -seed 1 -o list""",
     )
     # Neither the simulator nor the prover has a notion of a faulty clock.
     faults = [line for line in (folder / "list").read_text().splitlines() if "CLK " not in line]
@@ -74,21 +77,30 @@ def write_miter(folder, parameters):
         folder,
         f"""read_rtlil mutants.il; memory_map; setundef -zero -init; dffunmap; techmap; aigmap
         read_verilog -sv {defines} miter.sv; hierarchy -top miter; proc; flatten; techmap; aigmap
-        setundef -zero -undriven; opt_clean; write_aiger -zinit -symbols miter.aig""",
+        setundef -zero -undriven; opt_clean -purge; rename -hide; write_aiger -zinit -symbols miter.aig""",
     )
+    abc(folder, "read miter.aig; write miter.blif")
+
+
+def abc(folder, script, cpu_seconds=900):
+    command = ["sh", "-c", f'ulimit -t {cpu_seconds}; exec yosys-abc -c "$0"', script]
+    output = process.run(
+        command, timeout=3600, cwd=folder, env=tools.require("yosys").environment()
+    )
+    assert "rror" not in output, output
+    return output
 
 
 def proved_equivalent(folder, mutant):
-    choose = "; ".join(f"cofactor mutant[{bit}] {mutant >> bit & 1}" for bit in range(SELECT_BITS))
-    script = f"read miter.aig; logic; {choose}; strash; scleanup; lcorr; scorr -F 2; pdr -T 5"
-    environment = tools.require("yosys").environment()
-    command = ["yosys-abc", "-c", script]
-    try:
-        return "Property proved" in process.run(
-            command, timeout=PROOF_SECONDS, cwd=folder, env=environment
-        )
-    except process.ToolTimeout:
-        return False
+    text = (folder / "miter.blif").read_text()
+    for bit in range(SELECT_BITS):
+        constant = f".names mutant[{bit}]\n {mutant >> bit & 1}\n"
+        text = text.replace(f"mutant[{bit}]", f"unused{bit}", 1).replace(".end", f"{constant}.end")
+    (folder / "one.blif").write_text(text)
+    with suppress(process.ToolFailure):  # out of time
+        output = abc(folder, f"read one.blif; strash; {PROOF}", PROOF_CPU_SECONDS)
+        return "Networks are equivalent" in output
+    return False
 
 
 @each_subject
@@ -99,6 +111,7 @@ def test_the_trial_catches_the_mutants(subject, tmp_path):
     assert not catches(trial, tmp_path, 0)
     unnoticed = [n for n in range(1, MUTANTS + 1) if not catches(trial, tmp_path, n)]
     write_miter(tmp_path, trial.core.parameters)
+    assert not proved_equivalent(tmp_path, min({*range(1, MUTANTS)} - {*unnoticed}))
     survivors = [n for n in unnoticed if not proved_equivalent(tmp_path, n)]
     caught = MUTANTS - len(unnoticed)
     share = caught / (caught + len(survivors))

@@ -69,7 +69,7 @@ def test_an_x_is_a_mismatch():
         (IcarusDevice, "m_axis_tvalid", 0, "no answer"),
         (VerilatorDevice, "m_axis_tvalid", 0, "no answer"),
         (IcarusDevice, "reg_done", 0, "no answer"),
-        (IcarusDevice, "m_axis_tvalid", 1, "output for no input"),
+        (IcarusDevice, "m_axis_tvalid", 1, "nothing was asked"),
         (IcarusDevice, "m_axis_tlast", 1, "tlast"),
         (IcarusDevice, "m_axis_tid", 0, "tid"),
     ],

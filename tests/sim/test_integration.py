@@ -10,9 +10,11 @@ from toy_core import Toy, ToyParameters
 
 from eigenlattice.flow import process, tools
 from eigenlattice.golden.errors import InputError
+from eigenlattice.golden.registers import RegisterMap
 from eigenlattice.hw import lanes
+from eigenlattice.hw.axi_lite import with_counters
 from eigenlattice.hw.export import Export
-from eigenlattice.hw.integration import generated_files
+from eigenlattice.hw.integration import generated_files, register_table
 from eigenlattice.hw.manifest import read_manifest
 
 HOSTILE = 'a"b\n*/ endmodule | <script>alert(1)</script>'
@@ -139,3 +141,8 @@ def test_the_data_sheet_keeps_a_users_text_in_its_cell(tmp_path):
     assert r'| Note | a"b */ endmodule \| \<script>alert(1)\</script> |' in sheet
     assert "| 0x0008 | `gain` | rw | 1 x Q4.4 | The factor. |" in sheet
     assert "| 3 | 16 bits | Q1.11 | 2^11 | -1 to just under 1 |" in sheet
+
+
+def test_the_manual_has_the_counters_as_the_circuit_does():
+    page = Path(__file__).parents[2] / "docs/integration.md"
+    assert register_table(with_counters(RegisterMap())) in page.read_text()

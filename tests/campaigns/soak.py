@@ -1,0 +1,33 @@
+"""10^8 samples through each core on Verilator: `pytest -s tests/campaigns/soak.py`"""
+
+import itertools
+
+import numpy as np
+from subjects import each_subject
+
+from eigenlattice.sim.backends import simulate
+from eigenlattice.sim.checked import CheckedDevice
+from eigenlattice.sim.steps import Read, Stream, perform
+
+SAMPLES = 10**8
+UNBROKEN = 7 * 10**7
+"""So many come first, with no command to restart a counter."""
+ROUND = 500_000
+PACES = [(0, 0)] * 6 + [(0.2, 0), (0, 0.2), (0.1, 0.1)]
+
+
+@each_subject
+def test_soak(subject):
+    core, done = subject.typical(), []
+    parameters = core.parameters
+    with CheckedDevice(simulate("verilator", core), done.append) as device:
+        for seed, pace in enumerate(itertools.cycle(PACES)):
+            steps = subject.steps(parameters, np.random.default_rng(seed), ROUND)
+            if sum(done) < UNBROKEN:
+                steps = [step for step in steps if isinstance(step, Stream | Read)]
+            device.device.pace(*pace)
+            perform(device, steps)
+            assert device.mismatches == 0, f"round {seed}: {device.first_mismatch}"
+            if sum(done) >= SAMPLES:
+                break
+    print(f"\n{parameters.kind}: {sum(done):,} samples, {device.compared:,} values, all equal")
