@@ -8,6 +8,9 @@ from eigenlattice.golden.lattice.parameters import NARROW, Words, rounding
 from eigenlattice.hw.lattice.products import Products
 from eigenlattice.hw.pipeline import clamped, delayed, registered
 
+LUT_INPUTS = 6
+LOW_BITS = 2 * LUT_INPUTS
+
 
 def section_latency(words: Words, deep: bool) -> int:
     return Products(deep, words.split).latency(2) + deep + 1
@@ -67,11 +70,25 @@ class Section(wiring.Component):
         ):
             total = products(m, pairs, half, name)[shift : shift + self._words.state + 2]
             held, beyond = clamped(total.as_signed(), self._words.state)
-            held = delayed(m, held, deep, f"{name}_held")
-            raised = delayed(m, quiet & total[-1], deep, f"{name}_raised")
+            raised = quiet & total[-1]
             result = getattr(self, f"next_{name}")
-            m.d.comb += result.eq(held + raised)
+            m.d.comb += result.eq(_incremented(m, held, raised, total, beyond, deep, name))
             m.d.comb += getattr(self, name).eq(registered(m, result, f"{name}_result", keep=deep))
             clipped.append(delayed(m, beyond, deep, f"{name}_beyond"))
         m.d.comb += self.clipped.eq(registered(m, Cat(clipped).any(), "either_beyond"))
         return m
+
+
+def _incremented(
+    m: Module, held: Value, raised: Value, total: Value, beyond: Value, clocks: int, name: str
+) -> Value:
+    """held + raised, `clocks` later, in two carry chains that do not wait for each other.
+
+    `held` is `total` unless that is `beyond` the range, so the carry can be foreseen from `total`.
+    One whole adder would be slower, and Yosys breaks it up trying to make a pre-adder of it.
+    """
+    foreseen = Cat(total[:LUT_INPUTS].all(), total[LUT_INPUTS:LOW_BITS].all(), raised & ~beyond)
+    carry = delayed(m, foreseen, clocks, f"{name}_carries").all()
+    held = delayed(m, held, clocks, f"{name}_held")
+    raised = delayed(m, raised, clocks, f"{name}_raised")
+    return Cat((held[:LOW_BITS] + raised)[:LOW_BITS], held[LOW_BITS:] + carry)

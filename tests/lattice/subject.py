@@ -18,7 +18,7 @@ def random_lattice(rng, order, largest_sine=0.9):
 
 def fixed(rng, order=2, channels=1, activation="none", wide=False):
     """With a different filter in each channel."""
-    lattices = [random_lattice(rng, order) for _ in range(channels)]
+    lattices = [random_lattice(rng, order, min(0.9, 4 / order)) for _ in range(channels)]
     parameters = design(lattices, activation=activation, accuracy=0)
     if not wide:
         return parameters
