@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from eigenlattice.flow import process, tools
 from eigenlattice.flow.cache import cache_dir
-from eigenlattice.golden.errors import ToolError
+from eigenlattice.golden.errors import InputError, ToolError
 
 DEBIAN_SUITE = "testing"
 DEBIAN_KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
@@ -22,6 +22,8 @@ DOWNLOAD_SECONDS = 1800
 def setup(groups: Iterable[str] = (), say: Callable[[str], object] = print) -> None:
     """Install what is missing of the named groups, or else of all that this machine can have."""
     named = list(groups)
+    if unknown := set(named) - set(tools.GROUPS):
+        raise InputError(f"no tool group {min(unknown)!r}; choose from {', '.join(tools.GROUPS)}")
     for group in named or tools.GROUPS:
         if tools.installable(group) or _complete(group):
             _install(group, say)

@@ -1,10 +1,11 @@
 """One flat module in the JSON form that Yosys and nextpnr share."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
+
+import orjson
 
 Bit = int | str
 """A net's number, or the constant "0" or "1"."""
@@ -21,7 +22,7 @@ CLOCK_PORTS = {
 
 class Netlist:
     def __init__(self, text: str | bytes) -> None:
-        ((self.name, self.module),) = json.loads(text)["modules"].items()
+        ((self.name, self.module),) = orjson.loads(text)["modules"].items()
         self.cells: dict[str, Cell] = self.module["cells"]
         self.ports: dict[str, dict[str, Any]] = self.module["ports"]
         self.nets: dict[str, dict[str, Any]] = self.module["netnames"]
@@ -29,7 +30,7 @@ class Netlist:
         self._last_net: int = max(numbered, default=1)
 
     def write(self, path: Path) -> None:
-        path.write_text(json.dumps({"modules": {self.name: self.module}}))
+        path.write_bytes(orjson.dumps({"modules": {self.name: self.module}}))
 
     def counts(self) -> dict[str, int]:
         return dict(sorted(Counter(map(primitive, self.cells.values())).items()))

@@ -18,7 +18,7 @@ from eigenlattice.flow.placement.fabric import Fabric
 from eigenlattice.flow.timing import TimedPath, slowest_paths
 
 PROGRAM = "nextpnr-himbaechel-xilinx"
-SDF, ROUTED, FASM = "design.sdf", "routed.json", "design.fasm"
+SDF, ROUTED, FASM, LOG = "design.sdf", "routed.json", "design.fasm", "nextpnr.log"
 PACK_SCRIPT = """
 ctx.pack()
 for _, cell in ctx.cells:
@@ -83,7 +83,7 @@ class PackedDesign:
         log = self._nextpnr(
             f"--json placed.json --no-pack --no-place --seed {seed} --timing-allow-fail"
             " --post-route ../lut_delays.py"
-            f" --freq {1e6 / placement.period:.0f} --write {ROUTED} --sdf {SDF} -o fasm={FASM} -l log",
+            f" --freq {1e6 / placement.period:.0f} --write {ROUTED} --sdf {SDF} -o fasm={FASM} -l {LOG}",
             folder,
             cancel,
         )

@@ -10,7 +10,7 @@ from threading import Event
 
 from eigenlattice.flow import process
 from eigenlattice.flow.cache import cache_dir
-from eigenlattice.golden.errors import InputError, ToolError
+from eigenlattice.golden.errors import ToolError
 
 TOOLS_SETTING = "EIGENLATTICE_TOOLS"
 """Folders, listed as in PATH, that are searched first."""
@@ -96,8 +96,6 @@ class Finding:
 
 
 def group_folder(group: str) -> Path:
-    if group not in GROUPS:
-        raise InputError(f"there is no tool group {group!r}; choose from {', '.join(GROUPS)}")
     return cache_dir("tools", group)
 
 

@@ -1,0 +1,182 @@
+"""Real place and route: the clock rate can be believed, and placing changes no logic."""
+
+import random
+import re
+from functools import cache
+from threading import Event
+
+import pytest
+
+from eigenlattice.flow import bitstream, implement, nextpnr
+from eigenlattice.flow.constraints import Pin, xdc
+from eigenlattice.flow.database import Database
+from eigenlattice.flow.delays import read_delays
+from eigenlattice.flow.fanout import COPY_OF
+from eigenlattice.flow.fit import FitError
+from eigenlattice.flow.harness import register_ports
+from eigenlattice.flow.netlist import FLIP_FLOPS, Netlist, pins, setting
+from eigenlattice.flow.parts import find_part
+from eigenlattice.flow.synthesis import synthesize
+from eigenlattice.golden.errors import CheckError, InputError
+
+PART = find_part("xc7z010")
+CHAINED = """
+module top(input clk, input signed [15:0] a, b, c, d, output reg signed [31:0] result);
+  wire signed [31:0] first = a * b;
+  wire signed [31:0] second = $signed(first[30:15]) * c;
+  wire signed [31:0] third = $signed(second[30:15]) * d;
+  always @(posedge clk) result <= third ^ third >> 1;
+endmodule"""
+MIXED = """
+module top(input clk, reset, input [31:0] x, output reg [31:0] y, output reg less);
+  reg [31:0] sum = 0, taps = 0, history [0:15];
+  reg [15:0] store [0:255], word, late;
+  reg choice = 1;
+  integer i;
+  always @(posedge clk) begin
+    choice <= x[0] ^ choice;
+    sum <= reset ? 32'h55 : sum + (choice ? x : ~x);
+    history[0] <= choice ? sum : x;
+    for (i = 1; i < 16; i = i + 1) history[i] <= history[i - 1];
+    if (x[1]) taps <= history[15] - history[7];
+    store[x[7:0]] <= history[3];
+    word <= store[x[15:8]];
+    late <= word;
+    y <= choice ? taps : {late, late};
+    less <= taps < sum;
+  end
+endmodule"""
+
+
+def test_three_chained_multipliers_are_slow(tmp_path):
+    result = implement.measure(CHAINED, "top", PART, tmp_path, seeds=2)
+    assert 55 < result.median_mhz <= result.fmax_mhz < 80
+    assert result.cells["DSP48E1"] == 3
+    slowest = result.paths[0]
+    assert re.match(r"[ab]\[", slowest.start) and slowest.end.startswith("result[")
+    assert slowest.through[:3] == tuple(f"DSP48E1 at {n}" for n in ("first", "second", "third"))
+    # Clock to output, three times A to P or B to P, a LUT and the set-up time.
+    assert 0.575 + 3 * 3.656 <= slowest.period_ns - slowest.wires_ns + 1e-6 <= 0.6 + 3 * 3.841
+    assert {path.name for path in tmp_path.iterdir()} == {"design.sdf", "routed.json"}
+    assert list(result.report()["seeds"]) == ["1", "2"]
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory):
+    netlist, database = synthesize(MIXED, "top"), Database(PART)
+    clock = register_ports(netlist, database)
+    design = nextpnr.PackedDesign(netlist, clock, database, tmp_path_factory.mktemp("mixed"))
+    routing = design.route(1, Event())
+    return netlist, design, routing, Netlist((routing.folder / nextpnr.ROUTED).read_bytes())
+
+
+def test_without_dsps_the_rate_is_what_nextpnr_finds_before_it_moves_lut_pins(mixed):
+    _, _, routing, _ = mixed
+    log = (routing.folder / nextpnr.LOG).read_text()
+    theirs = float(re.findall(r"Max frequency for clock .*: ([\d.]+) MHz", log)[-1])
+    assert routing.fmax_mhz == pytest.approx(theirs, rel=0.003)
+
+
+def test_our_block_ram_delays_are_nextpnrs(mixed):
+    _, design, routing, routed = mixed
+    delays = read_delays(routing.folder / nextpnr.SDF, routed, design.database)
+    (ram,) = routed.of_type("RAMB18E1")
+    times = {}
+    for source, sink, time in delays.arcs + delays.setups:
+        if source[0] == ram:
+            times.setdefault((source, sink), []).append(time)
+    from_both = [pair for pair in times.values() if len(pair) == 2]
+    assert len(from_both) > 80
+    assert all(theirs == ours for theirs, ours in from_both)
+
+
+def test_a_seed_gives_the_same_placement_again(mixed):
+    place = mixed[1].placer.place
+    assert place(1, Event()) == place(1, Event()) != place(2, Event())
+
+
+def next_state(netlist, state, lut_output):
+    """The inputs of each flip-flop, given the outputs of all flip-flops and block RAMs."""
+    drivers = {
+        bit: (name, port + str(index) * (len(cell["connections"][port]) > 1))
+        for name, cell in netlist.cells.items()
+        for port, index, bit in pins(cell, "output")
+    }
+
+    def pin(cell, port, index="", idle=0):
+        bits = cell["connections"].get(f"{port}{index}")
+        bits = bits or cell["connections"].get(port, [])[index or 0 :]
+        return value(bits[0]) if bits else idle
+
+    @cache
+    def value(bit):
+        if bit in ("0", "1"):
+            return int(bit)
+        name, port = drivers[bit]
+        cell = netlist.cells[name]
+        if cell["type"].startswith("PSEUDO"):
+            return int("VCC" in cell["type"])
+        if cell["type"] == "CARRY4":
+            carry = pin(cell, "CI") | pin(cell, "CIN") | pin(cell, "CYINIT")
+            for place in range(int(port[-1]) + port.startswith("CO")):
+                carry = carry if pin(cell, "S", place) else pin(cell, "DI", place)
+            return carry if port.startswith("CO") else carry ^ pin(cell, "S", int(port[-1]))
+        if "LUT" in cell["type"] or cell["type"] == "INV":
+            return lut_output(cell, pin)
+        return state(cell["attributes"].get(COPY_OF, name), port)
+
+    return {
+        name: (pin(c, "D"), pin(c, "CE", idle=1), pin(c, "R") | pin(c, "S") | pin(c, "SR"))
+        for name, c in netlist.of_type(*FLIP_FLOPS).items()
+    }
+
+
+def test_the_routed_design_with_the_tables_in_its_fasm_is_the_netlist(mixed):
+    netlist, design, routing, routed = mixed
+    tiles = {name: f"X{t['grid_x']}Y{t['grid_y']}" for name, t in design.database.tiles.items()}
+    fasm = (routing.folder / nextpnr.FASM).read_text()
+    written = re.findall(r"(\w+)\.SLICE._(X\d)\.(.)LUT\.INIT\[63:0\] = 64'b(\d+)", fasm)
+    tables = {f"{tiles[tile]}/SLICE_{x}Y0.{at}": int(bits, 2) for tile, x, at, bits in written}
+
+    def logical(lut, pin):
+        index = sum(pin(lut, f"I{n}") << n for n in range(6))
+        return 1 - pin(lut, "I") if lut["type"] == "INV" else setting(lut, "INIT") >> index & 1
+
+    def physical(lut, pin):
+        bel = lut["attributes"]["NEXTPNR_BEL"]
+        index = sum(pin(lut, f"A{n + 1}", idle=1) << n for n in range(int(bel[-4])))
+        return tables[bel[:-4]] >> index & 1
+
+    assert any(COPY_OF in cell["attributes"] for cell in routed.cells.values())
+    assert any("$passed" in name for name in routed.nets)
+    for seed in range(20):
+
+        def state(name, port, seed=seed):
+            return random.Random(f"{seed} {name} {port}").getrandbits(1)
+
+        assert next_state(routed, state, physical) == next_state(netlist, state, logical)
+
+
+def test_a_build_that_misses_its_clock_tries_again_and_leaves_nothing(tmp_path):
+    verilog = """module top(input clk, output led);
+      reg [31:0] count = 0;
+      always @(posedge clk) count <= count + 1;
+      assign led = count[31];
+    endmodule"""
+    said = []
+    sites = {"clk": Pin("H16"), "led": Pin("R14")}
+    with pytest.raises(CheckError, match=r"misses its clock.*count\["):
+        bitstream.build(verilog, "top", PART, tmp_path, pins=sites, clock_mhz=900, say=said.append)
+    assert [line[:6] for line in said[-2:]] == ["Seed 1", "Seed 2"]
+    assert list(tmp_path.iterdir()) == []
+    netlist = synthesize(verilog, "top", pads=True)
+    for bad in ({"clk": Pin("H16")}, sites | {"led": Pin("Z99")}, sites | {"led": Pin("R14", "]")}):
+        with pytest.raises(InputError):
+            xdc(netlist, bad, Database(PART))
+
+
+def test_a_design_that_cannot_fit_is_not_placed(tmp_path, monkeypatch):
+    monkeypatch.delattr(implement, "PackedDesign")
+    tiny = type(PART)(**vars(PART) | {"dsps": 2})
+    with pytest.raises(FitError, match="3 DSP48E1"):
+        implement.measure(CHAINED, "top", tiny, tmp_path)

@@ -1,0 +1,159 @@
+"""The netlist, after all our rewriting, must do what its Verilog does."""
+
+import pytest
+
+from eigenlattice.flow import tools
+from eigenlattice.flow.fanout import COPY_OF
+from eigenlattice.flow.netlist import is_net, setting
+from eigenlattice.flow.synthesis import synthesize
+from eigenlattice.flow.workarounds import check_safe
+from eigenlattice.golden.errors import ToolError
+from eigenlattice.sim.backends import netlist_sources
+
+PORTS = "input clk, input [127:0] x, output [511:0] y"
+BENCH = """
+module bench;
+  reg clk = 0;
+  reg [127:0] x = 0;
+  wire [511:0] wanted, got;
+  source source(.clk(clk), .x(x), .y(wanted));
+  top netlist(.clk(clk), .x(x), .y(got));
+  integer clocks, wrong = 0;
+  initial begin
+    for (clocks = 0; clocks < 1500; clocks = clocks + 1) begin
+      #1 x = {$random, $random, $random, $random};
+      #1 clk = 1;
+      #1 clk = 0;
+      if (clocks > 4 && (wanted !== got || ^got === 1'bx)) wrong = wrong + 1;
+    end
+    $display("%0d clocks, %0d wrong", clocks, wrong);
+  end
+endmodule
+"""
+
+
+def checked(body, folder):
+    """The netlist of a module, once it has matched the module on random inputs."""
+    verilog = f"module top({PORTS});\n{body}\nendmodule\n"
+    source = verilog.replace("module top", "module source")
+    (folder / "all.v").write_text("\n".join([*netlist_sources(verilog, "top"), source, BENCH]))
+    tools.require("iverilog").run("-s", "bench", "-o", "bench", "all.v", timeout=600, cwd=folder)
+    assert "1500 clocks, 0 wrong" in tools.require("vvp").run("bench", timeout=600, cwd=folder)
+    netlist = synthesize(verilog, "top")
+    check_safe(netlist)
+    return netlist
+
+
+def memory(name, width, address_bits, read):
+    # Few addresses are in use, so that reads meet writes.
+    return f"""
+      (* ram_style = "block" *) reg [{width - 1}:0] {name} [0:{2**address_bits - 1}];
+      reg [{width - 1}:0] {name}_data = 0;
+      wire [{address_bits - 1}:0] {name}_write = x[31:0] & x[63:32] & {2 ** (address_bits - 1) + 23};
+      wire [{address_bits - 1}:0] {name}_read = x[95:64] & x[40:9] & {2 ** (address_bits - 1) + 23};
+      initial for (i = 0; i < 24; i = i + 1) begin
+        {name}[i] = i * 77777 >> 2;
+        {name}[i + {2 ** (address_bits - 1)}] = ~i * 3331;
+      end
+      always @(posedge clk) begin
+        if (x[100]) {name}[{name}_write] <= x[127 -: {width}];
+        if (x[101] | x[102]) {name}_data <= {read.replace("@", name)};
+      end"""
+
+
+def test_memories_are_narrow_block_rams_that_work(tmp_path):
+    old, same = "@[@_read]", "@[@_write]"
+    new = "x[100] && @_read == @_write ? x[127:119] : @[@_read]"
+    shapes = [(1, 14, old), (2, 13, same), (4, 12, old), (9, 11, new), (18, 10, old), (36, 9, old)]
+    shapes.append((18, 12, old))
+    body = "integer i;" + "".join(memory(f"m{n}", *shape) for n, shape in enumerate(shapes))
+    body += "assign y = {" + ", ".join(f"m{n}_data" for n in range(len(shapes))) + "};"
+    rams = checked(body, tmp_path).of_type("RAMB18E1").values()
+    assert len(rams) == 11
+    assert {setting(ram, "WRITE_WIDTH_A") for ram in rams} >= {1, 2, 4, 9, 18}
+
+
+def test_dsps_take_their_registers_and_cascades(tmp_path):
+    netlist = checked(
+        """
+        wire signed [15:0] a = x[15:0], b = x[31:16], c = x[47:32], d = x[63:48];
+        reg signed [15:0] held = 0, late = 0;
+        (* keep *) reg signed [15:0] kept = 0;
+        reg signed [33:0] m1 = 0, m2 = 0, m3 = 0, m4 = 0, m5 = 0, m6 = 0;
+        reg signed [35:0] rounded = 0, chained = 0, total = 0;
+        reg signed [19:0] wrapped = 0;
+        reg signed [35:0] unwrapped = 0;
+        reg signed [40:0] wide = 0;
+        reg reload = 0;
+        wire signed [34:0] narrow = m6 + $signed(x[127:96]);
+        always @(posedge clk) begin
+          held <= x[79:64];
+          late <= x[95:80];
+          kept <= x[111:96];
+          reload <= &x[127:125];
+          m1 <= a * b;
+          m2 <= $signed({late, 2'b0}) * c;
+          m3 <= a * d;
+          m4 <= b * c;
+          m5 <= b * d;
+          m6 <= c * d;
+          rounded <= m1 + $signed({held, 8'h80});
+          chained <= m2 + rounded;
+          total <= (reload ? 36'sd0 + kept : total) + m3;
+          wrapped <= m4 + a;
+          unwrapped <= m5 + wrapped;
+          wide <= narrow;
+        end
+        assign y = {chained, total, unwrapped, wide};
+        """,
+        tmp_path,
+    )
+    dsps = netlist.of_type("DSP48E1").values()
+    assert len(dsps) == 6
+    assert netlist.counts()["FDRE"] == 16  # those marked keep
+    assert "CARRY4" not in netlist.counts()
+    assert sum(setting(dsp, "OPMODEREG") for dsp in dsps) == 1
+    assert sum(is_net(dsp["connections"]["PCIN"][0]) for dsp in dsps) == 1
+
+
+def test_busy_cells_are_copied(tmp_path):
+    netlist = checked(
+        """
+        reg choice = 1, enable = 0;
+        reg [99:0] chosen = 0;
+        reg [31:0] sum = 0;
+        reg [5:0] count = 0;
+        always @(posedge clk) begin
+          choice <= choice ^ x[0];
+          enable <= x[1];
+          if (enable) chosen <= choice ? x[127:28] : x[99:0];
+          sum <= x[31:0] + x[63:32];
+          count <= count + 1;
+        end
+        assign y = {chosen, sum, count, x[7:0] ^ x[39:32]};
+        """,
+        tmp_path,
+    )
+    assert sum(COPY_OF in cell["attributes"] for cell in netlist.cells.values()) == 4
+    assert netlist.counts()["CARRY4"] == 8
+    loads = netlist.loads()
+    for carry in netlist.of_type("CARRY4").values():
+        assert [len(loads[bit]) for bit in carry["connections"]["S"]] == [1] * 4
+
+
+def test_a_signal_that_yosys_leaves_undriven_is_refused():
+    verilog = f"""module top({PORTS});
+      reg [31:0] product = 0;
+      reg [33:0] result = 0;
+      wire [32:0] sum = product + x[63:32];
+      always @(posedge clk) product <= x[15:0] * x[31:16];
+      always @(posedge clk) result <= {{sum, sum[3]}};
+      assign y = result;
+    endmodule"""
+    with pytest.raises(ToolError, match="without a driver"):
+        synthesize(verilog, "top")
+
+
+def test_bad_verilog_gives_one_line():
+    with pytest.raises(ToolError, match=r"^yosys failed: .*syntax error[^\n]*$"):
+        synthesize("module top(; endmodule", "top")
