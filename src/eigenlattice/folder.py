@@ -21,20 +21,21 @@ def output_folder(
     folder: Path,
     job: str,
     inputs: Sequence[Path] = (),
-    expected: Iterable[str] = (),
+    expected: Sequence[str] = (),
     say: Callable[[str], None] = lambda message: None,
 ) -> Iterator[Path]:
     """An empty folder to write into, whose files move to `folder` if the block ends well.
 
     What an earlier `job` of the same name left is removed first, so that it cannot pass for this
-    one's result. `expected` names files that the job will write, to refuse a clash at once.
+    one's result. `expected` names files that the job will write: a clash with an input is refused
+    at once, and a report among them is removed first whichever job wrote it.
     """
     _spare_inputs(folder, expected, inputs)
     with _locked(folder, say):
         staging = folder / STAGING
         shutil.rmtree(staging, ignore_errors=True)  # Left by a run that was killed outright.
         ledger = _Ledger(folder)
-        ledger.remove(job, inputs)
+        ledger.remove(job, inputs, [name for name in expected if _is_report(name)])
         try:
             staging.mkdir()
             yield staging
@@ -43,7 +44,7 @@ def output_folder(
             _spare_inputs(folder, names, inputs)
             ledger.add(job, dict(zip(names, map(_digest, staged), strict=True)))
             # The report comes last: where there is one, the rest is there too.
-            for name in sorted(names, key=lambda name: name.startswith("report.")):
+            for name in sorted(names, key=_is_report):
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (staging / name).replace(folder / name)
         except BaseException:
@@ -68,9 +69,9 @@ class _Ledger:
         self._files |= {name: [job, digest] for name, digest in digests.items()}
         self._save()
 
-    def remove(self, job: str, inputs: Sequence[Path]) -> None:
-        names = [name for name, entry in self._files.items() if entry[0] == job]
-        for name in sorted(names, key=lambda name: not name.startswith("report.")):
+    def remove(self, job: str, inputs: Sequence[Path], also: Sequence[str] = ()) -> None:
+        names = [name for name, entry in self._files.items() if entry[0] == job or name in also]
+        for name in sorted(names, key=_is_report, reverse=True):
             path, entry = self._folder / name, self._files.pop(name)
             inside = path.resolve().is_relative_to(self._folder.resolve())
             if inside and path.is_file() and not _among(path, inputs) and _digest(path) == entry[1]:
@@ -122,6 +123,10 @@ def _spare_inputs(folder: Path, names: Iterable[str], inputs: Sequence[Path]) ->
             raise InputError(f"{folder / name} is an input and would be overwritten; change -o")
         if (folder / name).is_dir():
             raise InputError(f"{folder / name} is a folder, where a file has to go; change -o")
+
+
+def _is_report(name: str) -> bool:
+    return name.startswith("report.")
 
 
 def _among(path: Path, inputs: Sequence[Path]) -> bool:

@@ -26,6 +26,7 @@ def progress_bar(label: str, total: int, shown: bool) -> Iterator[Callable[[int]
         unit_scale=True,
         delay=2,
         mininterval=0.2 if sys.stderr.isatty() else 10,
+        ncols=None if sys.stderr.isatty() else 0,
         leave=False,
         disable=not shown,
     ) as bar:

@@ -101,6 +101,15 @@ def test_a_slow_simulation_is_announced_before_it_starts(cli, monkeypatch):
     assert " on icarus; --on verilator gives the same result" in said
 
 
+def test_synth_reports_the_clock_and_cells(cli):
+    options = ["--method", "table", "--lanes", "2", "--part", "xc7a35t"]
+    status, said = cli("synth", "tanh", *options, "-o", "a folder")
+    found = report("a folder")
+    assert status == 0 and f"{found['fmax_mhz']:.1f} MHz" in said
+    assert (found["cells"]["RAMB18E1"], found["interval"], found["lanes"]) == (1, 1, 2)
+    assert Path("a folder/design.sdf").exists() and Path("a folder/routed.json").exists()
+
+
 def test_cores_of_different_names_share_a_folder(cli):
     assert cli("generate", "tanh", "--name", "first", "--axi-lite", "--extras", "-o", "rtl")[0] == 0
     assert "s_axi_awaddr" in Path("rtl/first.v").read_text() and Path("rtl/first.h").exists()

@@ -43,6 +43,13 @@ def test_a_failed_run_leaves_nothing_old_or_new(tmp_path, fault):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_failed_job_leaves_no_other_jobs_report_in_the_place_of_its_own(tmp_path):
+    write(tmp_path, {"report.json": "passed", "output.csv": "1"})
+    with pytest.raises(OSError), output_folder(tmp_path, "implement", expected=["report.json"]):
+        raise OSError
+    assert contents(tmp_path) == {"output.csv": "1"}
+
+
 def test_a_failed_run_takes_away_the_folder_that_it_made(tmp_path):
     with pytest.raises(OSError), output_folder(tmp_path / "out", "run"):
         raise OSError

@@ -19,7 +19,8 @@ def build(arguments: Namespace) -> None:
 
     definition = cores.load(arguments.core)
     (options,) = make_options(arguments.options, definition.options)
-    with output_folder(arguments.output, "implement", input_files(options), say=say) as staging:
+    inputs = input_files(options)
+    with output_folder(arguments.output, "implement", inputs, ["report.json"], say) as staging:
         board = load_board(arguments.board)
         parameters = definition.parameters(options, board.room)
         show(definition.describe(parameters))

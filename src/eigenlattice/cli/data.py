@@ -35,8 +35,8 @@ def run(arguments: Namespace) -> None:
 def reproduce(arguments: Namespace) -> None:
     from eigenlattice.report import write_report
 
-    with output_folder(arguments.output, "run", say=say) as staging:
-        say("Running the experiments; this takes a minute or so.")
+    with output_folder(arguments.output, "run", expected=FILES, say=say) as staging:
+        say("Running the experiments; this can take a minute.")
         outcome = import_module(f"eigenlattice.reproduce.{arguments.experiment}").reproduce()
         write_report(staging, EXPERIMENTS[arguments.experiment], outcome)
     _conclude(outcome, arguments.output)

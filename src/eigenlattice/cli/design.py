@@ -32,7 +32,8 @@ def synth(arguments: Namespace) -> None:
 
     definition = cores.load(arguments.core)
     (options,) = make_options(arguments.options, definition.options)
-    with output_folder(arguments.output, "implement", input_files(options), say=say) as staging:
+    inputs = input_files(options)
+    with output_folder(arguments.output, "implement", inputs, ["report.json"], say) as staging:
         part = find_part(arguments.part)
         parameters = definition.parameters(options, part)
         show(definition.describe(parameters))
