@@ -12,7 +12,7 @@ IN_FABRIC = {"logic_block": 1}
 ROWS = 4
 """One LUT chooses among four results."""
 MOST_WITHOUT_STORE = 13
-MOST_IN_FLIP_FLOPS = 45
+MOST_IN_FLIP_FLOPS = 46
 """More results are cheaper in block RAM, though that holds the clock to about 300 MHz."""
 BLOCK_RAM_HEADS = 4
 """The clocks from taking a head's result until block RAM has replaced it."""
@@ -40,9 +40,9 @@ class OutputBuffer(wiring.Component):
         if credits(2) <= MOST_WITHOUT_STORE:
             self.latency, self._build = 2, self._heads_alone
             self._heads = max(1, credits(2) - 1)
-        elif credits(3) <= MOST_IN_FLIP_FLOPS:
-            self.latency, self._build = 3, self._flip_flop_store
-            self._heads = -(-credits(3) // (ROWS + 1))
+        elif credits(4) <= MOST_IN_FLIP_FLOPS:
+            self.latency, self._build = 4, self._flip_flop_store
+            self._heads = -(-(credits(4) - 1) // (ROWS + 1))
         else:
             self.latency, self._build = 5, self._block_ram_store
             self._heads = BLOCK_RAM_HEADS
@@ -76,25 +76,24 @@ class OutputBuffer(wiring.Component):
         return self._output(m, self.payload, load, take)
 
     def _flip_flop_store(self, m: Module, load: Value, take: Value) -> Value:
-        """A bank of four results behind each head. One place is always free, and is written in
-        every clock, which keeps `push` away from the store's enables.
-        """
-
-        def place(name: str, step: Value) -> tuple[Value, Value]:
-            bank = _pointer(m, f"{name}_bank", step, self._heads)
-            return _pointer(m, f"{name}_row", step & (bank == self._heads - 1), ROWS), bank
-
-        m.d.comb += load.eq(self._fetch(m, take))
-        write_at = Cat(place("write", self.push))
-        store = _written(
-            m, "store", ROWS * self._heads, IN_FABRIC, write_at, self.payload, Const(1)
-        )
-        row, bank = place("read", load)
-        heads = [store.read_port() for _ in range(self._heads)]
-        for number, head in enumerate(heads):
-            m.d.comb += head.addr.eq(Cat(row, Const(number, len(bank))))
-            m.d.comb += head.en.eq(load & (bank == number))
-        oldest = selected(_pointer(m, "take_at", take, len(heads)), [head.data for head in heads])
+        """A shift register behind each head, so that wires stay short and enables are registers."""
+        fetch = self._fetch(m, take)
+        m.d.comb += load.eq(registered(m, fetch, "fetched", reset=True))
+        word = registered(m, Value.cast(self.payload).as_unsigned(), "pushed_word")
+        shifts = _in_turn(m, "shift", self.push, self._heads)
+        refills = _in_turn(m, "refill", fetch, self._heads)
+        heads = []
+        for number, (shift, refill) in enumerate(zip(shifts, refills, strict=True)):
+            bank = Signal(ROWS * self._width, name=f"bank_{number}", reset_less=True)
+            row = Signal(range(ROWS), init=ROWS - 1, name=f"oldest_row_{number}")
+            head = Signal(self._width, name=f"head_{number}", reset_less=True)
+            m.d.sync += [
+                bank.eq(Mux(shift, Cat(word, bank), bank)),
+                row.eq(row + shift - refill),
+                head.eq(Mux(refill, bank.word_select(row, self._width), head)),
+            ]
+            heads.append(head)
+        oldest = selected(_pointer(m, "take_at", take, len(heads)), heads)
         output = Signal(self._width, reset_less=True)
         m.d.sync += output.eq(Mux(take, oldest, output))
         return output
@@ -152,6 +151,13 @@ def _pointer(m: Module, name: str, step: Value, depth: int) -> Value:
         following = Mux(pointer == depth - 1, 0, following)
     m.d.sync += pointer.eq(Mux(step, following, pointer))
     return pointer
+
+
+def _in_turn(m: Module, name: str, step: Value, count: int) -> Signal:
+    """Gives each step, one clock later, to the next of `count` bits."""
+    turn = Signal(count, init=1, name=f"{name}_turn")
+    m.d.sync += turn.eq(Mux(step, turn.rotate_left(1), turn))
+    return registered(m, turn & step.replicate(count), name, reset=True)
 
 
 def _thermometer(m: Module, name: str, up: Value, down: Value, most: int) -> Signal:
