@@ -13,7 +13,11 @@ from eigenlattice.golden.errors import InputError
 
 LEDGER = ".eigenlattice.json"
 STAGING = ".eigenlattice.partial"
+EARLIER = ".eigenlattice.earlier"
 FORMAT_VERSION = 1
+
+Entries = dict[str, list[str]]
+"""For each file, the job that wrote it and its digest."""
 
 
 @contextmanager
@@ -26,16 +30,17 @@ def output_folder(
 ) -> Iterator[Path]:
     """An empty folder to write into, whose files move to `folder` if the block ends well.
 
-    What an earlier `job` of the same name left is removed first, so that it cannot pass for this
-    one's result. `expected` names files that the job will write: a clash with an input is refused
-    at once, and a report among them is removed first whichever job wrote it.
+    What an earlier `job` of the same name left is set aside first, so that it cannot pass for this
+    one's result, and comes back only if the input was bad. `expected` names files that the job will
+    write: a clash with an input is refused at once, and a report among them is set aside whichever
+    job wrote it.
     """
     _spare_inputs(folder, expected, inputs)
     with _locked(folder, say):
         staging = folder / STAGING
-        shutil.rmtree(staging, ignore_errors=True)  # Left by a run that was killed outright.
+        _clear_scratch(folder)  # Left by a run that was killed outright.
         ledger = _Ledger(folder)
-        ledger.remove(job, inputs, [name for name in expected if _is_report(name)])
+        earlier = ledger.set_aside(job, inputs, [name for name in expected if _is_report(name)])
         try:
             staging.mkdir()
             yield staging
@@ -43,15 +48,28 @@ def output_folder(
             names = [path.relative_to(staging).as_posix() for path in staged]
             _spare_inputs(folder, names, inputs)
             ledger.add(job, dict(zip(names, map(_digest, staged), strict=True)))
-            # The report comes last: where there is one, the rest is there too.
-            for name in sorted(names, key=_is_report):
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (staging / name).replace(folder / name)
-        except BaseException:
-            shutil.rmtree(staging, ignore_errors=True)
-            ledger.remove(job, inputs)
+            _move(names, staging, folder)
+        except InputError:
+            ledger.bring_back(earlier)
             raise
-        shutil.rmtree(staging)
+        except BaseException:
+            shutil.rmtree(staging, ignore_errors=True)  # A full disk needs room for the ledger.
+            ledger.set_aside(job, inputs)
+            raise
+        finally:
+            _clear_scratch(folder)
+
+
+def _clear_scratch(folder: Path) -> None:
+    for name in (STAGING, EARLIER):
+        shutil.rmtree(folder / name, ignore_errors=True)
+
+
+def _move(names: Iterable[str], source: Path, target: Path) -> None:
+    """The report comes last: where there is one, the rest is there too."""
+    for name in sorted(names, key=_is_report):
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).replace(target / name)
 
 
 class _Ledger:
@@ -59,7 +77,7 @@ class _Ledger:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._files: dict[str, list[str]] = {}
+        self._files: Entries = {}
         with suppress(FileNotFoundError, ValueError):
             match json.loads((folder / LEDGER).read_bytes()):
                 case {"format_version": version, "files": dict(files)} if version == FORMAT_VERSION:
@@ -69,18 +87,26 @@ class _Ledger:
         self._files |= {name: [job, digest] for name, digest in digests.items()}
         self._save()
 
-    def remove(self, job: str, inputs: Sequence[Path], also: Sequence[str] = ()) -> None:
+    def set_aside(self, job: str, inputs: Sequence[Path], also: Sequence[str] = ()) -> Entries:
         names = [name for name, entry in self._files.items() if entry[0] == job or name in also]
+        moved = {}
         for name in sorted(names, key=_is_report, reverse=True):
             path, entry = self._folder / name, self._files.pop(name)
             inside = path.resolve().is_relative_to(self._folder.resolve())
             if inside and path.is_file() and not _among(path, inputs) and _digest(path) == entry[1]:
-                path.unlink()
+                _move([name], self._folder, self._folder / EARLIER)
+                moved[name] = entry
                 if path.parent != self._folder:
                     with suppress(OSError):
                         path.parent.rmdir()
         if names:
             self._save()
+        return moved
+
+    def bring_back(self, entries: Entries) -> None:
+        _move(entries, self._folder / EARLIER, self._folder)
+        self._files |= entries
+        self._save()
 
     def _save(self) -> None:
         path = self._folder / LEDGER

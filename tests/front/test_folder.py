@@ -43,6 +43,17 @@ def test_a_failed_run_leaves_nothing_old_or_new(tmp_path, fault):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_bad_input_loses_no_earlier_result(tmp_path):
+    write(tmp_path, {"report.json": "1", "weights.json": "1", "bench/b.v": "1"})
+    before = contents(tmp_path)
+    with pytest.raises(InputError), output_folder(tmp_path, "run") as staging:
+        (staging / "output.csv").write_text("half")
+        raise InputError("a typing error")
+    assert contents(tmp_path) == before
+    write(tmp_path, {"report.json": "2"})
+    assert contents(tmp_path) == {"report.json": "2"}
+
+
 def test_a_failed_job_leaves_no_other_jobs_report_in_the_place_of_its_own(tmp_path):
     write(tmp_path, {"report.json": "passed", "output.csv": "1"})
     with pytest.raises(OSError), output_folder(tmp_path, "implement", expected=["report.json"]):
