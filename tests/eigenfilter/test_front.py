@@ -138,12 +138,18 @@ def test_tracking_reports_the_latest_subspace():
         ((8, 4), {"dsps": 50}, 2, 48),
         ((8, 4), {"interval": 5}, 4, 24),
         ((256, 16), {"dsps": 3}, 4096, 3),
+        ((8, 4), {"dsps": 500, "part": find_part("xc7a35t")}, 2, 48),
         ((64, 8), {"part": find_part("xc7z020")}, 8, 192),
     ],
 )
 def test_folding_choices(size, limits, interval, dsps):
     folding = choose_folding(*size, **{"dsps": None, "interval": None, "part": None} | limits)
     assert (folding.interval, folding.multipliers) == (interval, dsps)
+
+
+def test_an_interval_that_the_part_cannot_hold_is_refused_with_one_that_it_can():
+    with pytest.raises(eigenlattice.InputError, match=r"96 DSP48E1 .* has 90; --interval 2 would"):
+        choose_folding(8, 4, None, 1, find_part("xc7a35t"))
 
 
 def test_any_budget_is_kept_with_the_multipliers_busy():

@@ -60,9 +60,15 @@ def choose_folding(
         smallest = min(quick, key=lambda each: (each.multipliers, each.interval))
         if dsps is not None and smallest.multipliers > dsps:
             raise InputError(f"--interval {interval} needs {smallest.multipliers} DSPs, not {dsps}")
+        if part and smallest.multipliers > part.dsps:
+            fitting = choose_folding(inputs, components, None, None, part)
+            raise InputError(
+                f"--interval {interval} needs {smallest.multipliers} DSP48E1 and {part.name} has "
+                f"{part.dsps}; --interval {fitting.interval} would fit, on {fitting.multipliers}"
+            )
         return smallest
 
-    budget = dsps or (part or LARGEST_PART).dsps
+    budget = min(dsps or part.dsps, part.dsps) if part else dsps or LARGEST_PART.dsps
     choices = [each for each in choices if each.multipliers <= budget and each.utilisation >= BUSY]
     choices.sort(key=lambda each: (each.interval, each.multipliers))
     if part is None:
