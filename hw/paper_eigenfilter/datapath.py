@@ -77,10 +77,8 @@ class Datapath(wiring.Component):
         decay = self._scaled(m, y, self.decay_rates, lane=1, name="beta")
         for lane, multiplier in enumerate(self._multipliers):
             m.submodules[f"multiplier_{lane}"] = multiplier
-            rebuilt = self._rebuild(m, lane, y)
-            m.d.comb += self._normalizer.values[lane].eq(
-                self._update(m, lane, gain, decay, rebuilt)
-            )
+            updated = self._update(m, lane, gain, decay, self._rebuild(m, lane, y))
+            m.d.comb += self._normalizer.values[lane].eq(updated)
             # No two requests fall in one clock, so they need no priority.
             strobes, *operands = zip(*self._requests[lane], strict=True)
             for port, values in zip((multiplier.a, multiplier.b), operands, strict=True):
