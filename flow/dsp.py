@@ -33,7 +33,9 @@ def absorb_input_registers(netlist: Netlist) -> None:
         for port, registers, enable, reset in INPUT_REGISTERS:
             if not setting(dsp, registers[0]) and (controls := _controls(dsp, port, movable)):
                 bits = dsp["connections"][port]
-                moved = [movable[bit]["connections"]["D"][0] if is_net(bit) else bit for bit in bits]
+                moved = [
+                    movable[bit]["connections"]["D"][0] if is_net(bit) else bit for bit in bits
+                ]
                 dsp["parameters"].update(dict.fromkeys(registers, "1"))
                 dsp["connections"][port] = moved
                 for pin, bit in zip(("CLK", enable, reset), controls, strict=True):
@@ -42,7 +44,7 @@ def absorb_input_registers(netlist: Netlist) -> None:
 
 
 def _controls(dsp: Cell, port: str, movable: dict[Bit, Cell]) -> tuple[Bit, ...] | None:
-    """The clock, enable and reset of the flip-flops before a port, if one register can be them all."""
+    """The clock, enable and reset of the flip-flops before a port, if one register will do."""
     bits = dsp["connections"].get(port, [])
     nets = list(filter(is_net, bits))
     if not all(net in movable for net in nets):

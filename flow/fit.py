@@ -15,7 +15,7 @@ class FitError(InputError):
         remedy = f"it would fit {' or '.join(larger)}" if larger else "no part is large enough"
         super().__init__(
             f"the design does not fit {part.name}: it needs {' and '.join(lacks)}; {remedy};"
-            f" a design of at most {100 // _excess(cells, part):.0f}% of its size would fit this one"
+            f" this part holds a design of {100 // _excess(cells, part):.0f}% the size"
         )
 
 

@@ -11,10 +11,10 @@ from eigenlattice.flow.database import Database
 from eigenlattice.flow.delays import read_delays
 from eigenlattice.flow.graph import TimingGraph
 from eigenlattice.flow.netlist import Netlist
-from eigenlattice.flow.placement.placer import Placer
 from eigenlattice.flow.placement.binding import bind
 from eigenlattice.flow.placement.blocks import Packing
 from eigenlattice.flow.placement.fabric import Fabric
+from eigenlattice.flow.placement.placer import Placer
 from eigenlattice.flow.timing import TimedPath, slowest_paths
 
 PROGRAM = "nextpnr-himbaechel-xilinx"
@@ -64,7 +64,8 @@ class PackedDesign:
         (scratch / "pack.py").write_text(PACK_SCRIPT)
         (scratch / "lut_delays.py").write_text(workarounds.TRUE_LUT_DELAYS)
         self._nextpnr(
-            "--json netlist.json -o xdc=pins.xdc --run pack.py --write packed.json --sdf packed.sdf",
+            "--json netlist.json -o xdc=pins.xdc --run pack.py"
+            " --write packed.json --sdf packed.sdf",
             scratch,
         )
         self.packed = (scratch / "packed.json").read_bytes()
@@ -83,7 +84,8 @@ class PackedDesign:
         log = self._nextpnr(
             f"--json placed.json --no-pack --no-place --seed {seed} --timing-allow-fail"
             " --post-route ../lut_delays.py"
-            f" --freq {1e6 / placement.period:.0f} --write {ROUTED} --sdf {SDF} -o fasm={FASM} -l {LOG}",
+            f" --freq {1e6 / placement.period:.0f} --write {ROUTED} --sdf {SDF}"
+            f" -o fasm={FASM} -l {LOG}",
             folder,
             cancel,
         )

@@ -62,7 +62,10 @@ def _yosys_netlist(verilog: str, top: str, pads: bool) -> bytes:
         f"{synth} -run map_dsp:coarse",
         *workarounds.UNDRIVEN_CHECK,
         f"{synth} -run coarse:map_memory",
+        # memory_libmap indexes a whole module again after each memory, so they get their own.
+        "submod -hidden -name memories t:$mem_v2",
         "memory_libmap -logic-cost-rom 0.0625 -lib block_ram.txt",
+        "flatten",
         "techmap -map +/xilinx/brams_xc6v_map.v",
         f"techmap t:$alu r:Y_WIDTH<={WIDEST_SUM_IN_LUTS} %i",
         f"{synth} -run map_ffram:map_ffs",

@@ -27,7 +27,13 @@ DSP_REGISTERS = (
 )
 DSP_TIED_PINS = (*(("INMODE", i) for i in range(5)), ("ALUMODE", 2), ("ALUMODE", 3), ("OPMODE", 6))
 UNDRIVEN_CHECK = (
-    *("design -push-copy", "simplemap t:$*dff*", "opt_clean -purge", "check -assert", "design -pop"),
+    *(
+        "design -push-copy",
+        "simplemap t:$*dff*",
+        "opt_clean -purge",
+        "check -assert",
+        "design -pop",
+    ),
 )
 """When Yosys moves a register into a DSP48E1, it can leave the register's other bits with no input.
 Its later steps would make them 0, so these commands stop it first."""

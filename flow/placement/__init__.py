@@ -1,4 +1,4 @@
-"""Placement by simulated annealing, on the whole timing graph.
+"""Timing-driven placement.
 
 nextpnr's placers cannot see the paths through a DSP48E1, so nextpnr only packs and routes.
 """

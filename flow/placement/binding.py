@@ -1,9 +1,9 @@
 """Writes a placement into the packed netlist, in the form that nextpnr's router loads."""
 
 from eigenlattice.flow.netlist import Bit, Cell, Netlist, pins
-from eigenlattice.flow.placement.placer import Placement
 from eigenlattice.flow.placement.blocks import LONE_FLIP_FLOP, LUT, POSITIONS, WHOLE_SITE, Packing
 from eigenlattice.flow.placement.moves import FIRST_LONE_SLOT, SITE_SLOT
+from eigenlattice.flow.placement.placer import Placement
 
 LONE_SLOTS = range(FIRST_LONE_SLOT, SITE_SLOT)
 ORIGINAL_PORT = "X_ORIG_PORT_"
@@ -12,19 +12,9 @@ SUPPLY, GROUND = "$PACKER_VCC_NET", "$PACKER_GND_NET"
 
 def bind(netlist: Netlist, packing: Packing, placement: Placement) -> None:
     cells = netlist.cells
-    for (cell, pin), driver in placement.drivers.items():
-        cells[cell]["connections"][pin] = cells[driver]["connections"]["Q"]
-
-    at: dict[str, Cell] = {}
-    placed = list(zip(packing.blocks, placement.sites, placement.slots, strict=True))
-    taken = {(site, slot) for _, site, slot in placed}
-    for block, site, slot in sorted(placed, key=lambda entry: entry[2] in LONE_SLOTS):
-        position = f"{site}." + ("" if block.shape == WHOLE_SITE else POSITIONS[slot % 4])
-        for name, bel in block.bels.items():
-            at[position + ("5FF" if position + bel in at else bel)] = cells[name]
-            if block.shape == LONE_FLIP_FLOP and (site, slot + FIRST_LONE_SLOT) in taken and slot not in LONE_SLOTS:
-                at[position + "6LUT"] = _pass_through(netlist, cells[name])
-
+    for (load, pin), driver in placement.drivers.items():
+        cells[load]["connections"][pin] = cells[driver]["connections"]["Q"]
+    at = _cells_by_place(netlist, packing, placement)
     (supply,), (ground,) = netlist.nets[SUPPLY]["bits"], netlist.nets[GROUND]["bits"]
     for place, cell in at.items():
         cell["attributes"]["NEXTPNR_BEL"] = place
@@ -37,8 +27,23 @@ def bind(netlist: Netlist, packing: Packing, placement: Placement) -> None:
             lower = at.get(place.removesuffix("6LUT") + "5LUT")
             _assign_inputs([cell, lower] if lower else [cell])
             if lower:
+                (output,) = lower["connections"]["O6"]
+                _connect(lower, "O5", "output", output, _disconnect(lower, "O6"))
                 _connect(cell, "A6", "input", supply, "")
-                _connect(lower, "O5", "output", lower["connections"]["O6"][0], _disconnect(lower, "O6"))
+
+
+def _cells_by_place(netlist: Netlist, packing: Packing, placement: Placement) -> dict[str, Cell]:
+    at: dict[str, Cell] = {}
+    placed = list(zip(packing.blocks, placement.sites, placement.slots, strict=True))
+    x_is_taken = {(site, slot - FIRST_LONE_SLOT) for _, site, slot in placed if slot in LONE_SLOTS}
+    # Only a position's first flip-flop can take its data from the LUT, so logic goes first.
+    for block, site, slot in sorted(placed, key=lambda entry: entry[2] in LONE_SLOTS):
+        position = f"{site}." + ("" if block.shape == WHOLE_SITE else POSITIONS[slot % 4])
+        for name, bel in block.bels.items():
+            at[position + ("5FF" if position + bel in at else bel)] = netlist.cells[name]
+            if block.shape == LONE_FLIP_FLOP and (site, slot) in x_is_taken:
+                at[position + "6LUT"] = _pass_through(netlist, netlist.cells[name])
+    return at
 
 
 def _pass_through(netlist: Netlist, flip_flop: Cell) -> Cell:
@@ -50,7 +55,7 @@ def _pass_through(netlist: Netlist, flip_flop: Cell) -> Cell:
 
 
 def _assign_inputs(luts: list[Cell]) -> None:
-    """Give each net one pin. Two LUTs in one position are halves of a table, and share their pins."""
+    """Give each net one pin. Two LUTs in one position are halves of a table, and share pins."""
     nets = list(dict.fromkeys(bit for lut in luts for _, _, bit in pins(lut, "input")))
     for lut in luts:
         roles: dict[Bit, list[str]] = {}

@@ -60,11 +60,13 @@ def _remoteness(fabric: Fabric, sites: np.ndarray, positions: np.ndarray) -> np.
 def _seat(layout: Layout, fabric: Fabric, blocks: np.ndarray, sites: np.ndarray) -> None:
     layout.contents[sites, SITE_SLOT] = blocks
     slots = np.full(len(sites), SITE_SLOT)
-    layout.places[blocks] = np.c_[fabric.x[sites], fabric.y[sites], fabric.half[sites], sites, slots]
+    layout.places[blocks] = np.c_[
+        fabric.x[sites], fabric.y[sites], fabric.half[sites], sites, slots
+    ]
 
 
 def seat_slots(layout: Layout, sites: moves.Sites) -> None:
-    """The blocks of one control set go together, so that they share slices; the choosier go first."""
+    """The blocks of a control set go together, so that they share slices; rare sets go first."""
     blocks = np.flatnonzero(layout.shape != WHOLE_SITE)
     sets = layout.control_set[blocks]
     sizes = np.where(sets < 0, 0, np.bincount(sets + 1)[sets + 1])
@@ -72,5 +74,7 @@ def seat_slots(layout: Layout, sites: moves.Sites) -> None:
     offsets = np.mgrid[-columns:columns, -rows:rows].reshape(2, -1).T
     # Two columns of slices share a column of switch boxes.
     offsets = offsets[np.argsort(((offsets[:, 0] - 0.5) / 2) ** 2 + offsets[:, 1] ** 2)]
-    if not moves.fill(layout, sites, blocks[np.lexsort((layout.shape[blocks], sets, sizes))], offsets):
+    if not moves.fill(
+        layout, sites, blocks[np.lexsort((layout.shape[blocks], sets, sizes))], offsets
+    ):
         raise InputError("the design needs more slices than the part has; take a larger part")

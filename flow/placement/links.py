@@ -12,19 +12,18 @@ from eigenlattice.flow.placement.blocks import Packing
 from eigenlattice.flow.placement.fabric import BLOCK_RAM, Fabric
 from eigenlattice.flow.placement.moves import CLEARANCE, SINK, SINK_ROW, SOURCE, X, Y
 
-import os
-def T(n,d): return float(os.environ.get(n,d))
 CHAIN_PINS = ("CIN", "PCIN", "ACIN", "BCIN")
 CHAIN_DELAY = 60.0
+"""Picoseconds along a carry chain or a DSP cascade."""
 PINS_INSIDE_SLICE = ("D", "S", "DI")
 PIN_DELAYS = {"D": 115, "CE": 90, "SR": 170, "P": 220, "DOADO": 120, "DOBDO": 120}
 """Picoseconds by which these pins are slower to reach, or to leave, than those of a LUT."""
-BLOCK_RAM_CLEARANCE = 3
+BLOCK_RAM_CLEARANCE = 4
 """A block RAM holds its data inputs for longer than a flip-flop and one wire take. From this far
 away a route needs two."""
-URGENCY = T("URG",100.0)
+URGENCY = 100.0
 """The weight of a link on the slowest path. One that only wants to be short weighs 1."""
-MEMORY = T("MEM",0.85)
+MEMORY = 0.85
 """A link that was late stays heavy for a while, or it would soon be late again."""
 
 
@@ -48,7 +47,9 @@ class Links:
                 source_rows = fabric.pin_rows(packing.blocks[a].site_kind, output)
                 kind = packing.blocks[b].site_kind
                 races = output == "Q" and kind == BLOCK_RAM and pin.startswith("DI")
-                rows.append((a, b, *source_rows, *fabric.pin_rows(kind, pin), BLOCK_RAM_CLEARANCE * races))
+                rows.append(
+                    (a, b, *source_rows, *fabric.pin_rows(kind, pin), BLOCK_RAM_CLEARANCE * races)
+                )
                 edges.append(edge)
                 pin_delays.append(sum(PIN_DELAYS.get(_bus(end), 0) for end in (output, pin)))
         self._edges = np.array(edges, np.int32)
@@ -102,11 +103,10 @@ class Links:
         period = paths.max(initial=1.0)
         lateness = (paths / max(period, self._graph.limit)) ** sharpness
         self._urgency += (1 - MEMORY) * (lateness - self._urgency)
-        self.debug = f"{period:.0f} p99 {np.percentile(paths,99):.0f} len {delays.mean():.0f} urg {self._urgency.mean():.3f}"
         # The links of one net share much of their wire.
         sources = self._sources[self._edges]
         fan_out = np.bincount(sources)[sources]
-        weights = fan_out**-0.5 + URGENCY * self._urgency * fan_out ** -T("FO",0.25)
+        weights = fan_out**-0.5 + URGENCY * self._urgency * fan_out**-0.25
 
         apart = np.flatnonzero(self._rows[:, SOURCE] != self._rows[:, SINK]).astype(np.int32)
         ends = self._rows[apart, :2].ravel()

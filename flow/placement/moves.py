@@ -55,7 +55,7 @@ class Wiring(NamedTuple):
 
 
 # Without reference counts on their arrays, these run several times faster.
-inner = njit(cache=True, nogil=True, _nrt=False, fastmath=True, error_model="numpy")
+inner = njit(cache=True, nogil=True, _nrt=False, fastmath=True, error_model="numpy")  # type: ignore[call-overload]
 inlined = njit(inline="always")
 
 
@@ -133,7 +133,10 @@ def fill(layout: Layout, sites: Sites, blocks: np.ndarray, offsets: np.ndarray) 
         for attempt in range(8 * len(offsets) + 1):
             if attempt == 8 * len(offsets):
                 return False
-            across, up = column + offsets[attempt // 8, 0], places[block, Y] + offsets[attempt // 8, 1]
+            across, up = (
+                column + offsets[attempt // 8, 0],
+                places[block, Y] + offsets[attempt // 8, 1],
+            )
             if 0 <= across < sites.grid.shape[1] and 0 <= up < sites.grid.shape[2]:
                 site, slot = sites.grid[SLICE, across, up], 7 - attempt % 8
                 is_free = site != NO_SITE and layout.contents[site, slot] == EMPTY
@@ -189,7 +192,7 @@ def _plan_column_swap(
     height = high - low + 1
     slides = sites.column[site] == sites.column[target] and abs(shift) <= height
     while True:
-        if low + shift < 0 or high + shift + 1 >= len(there) or min(low, shift + low) < 0:
+        if low + shift < 0 or high + shift + 1 >= len(there) or low < 0:
             return 0
         cut_below = _is_linked(layout, there[low + shift])
         cut_above = _is_linked(layout, there[high + shift + 1])
@@ -234,7 +237,9 @@ def _cost(
             link = wiring.touching[at]
             if links[link, SOURCE] == block or not is_moving[links[link, SOURCE]]:
                 across, up = _span(links, link, layout.places)
-                delay = wiring.wire_delays[across, up] + TOO_CLOSE * (across + up < links[link, CLEARANCE])
+                delay = wiring.wire_delays[across, up] + TOO_CLOSE * (
+                    across + up < links[link, CLEARANCE]
+                )
                 total += wiring.weights[link] * delay
     return total
 
@@ -244,7 +249,6 @@ def _sweep(
     layout: Layout,
     sites: Sites,
     wiring: Wiring,
-    candidates: np.ndarray,
     tries: int,
     temperature: float,
     reach: float,
@@ -252,14 +256,13 @@ def _sweep(
     plan: np.ndarray,
     moved: np.ndarray,
     is_moving: np.ndarray,
-) -> float:
+) -> None:
     places, contents = layout.places, layout.contents
-    judged, accepted = 1, 0
     for _ in range(tries):
-        block = candidates[int(_random(state) * len(candidates))]
+        block = int(_random(state) * len(places))
         site, slot = places[block, SITE], places[block, SLOT]
         target = _pick_site(layout, sites, wiring, block, reach, state)
-        if target == NO_SITE or target == site:  # noqa: SIM109 (numba is quicker without a tuple)
+        if target < 0 or target == site:
             continue
         count = 0
         if layout.shape[block] == WHOLE_SITE or _random(state) < SLICE_SWAP_SHARE:
@@ -298,25 +301,19 @@ def _sweep(
         if accept:
             for index in range(count):
                 _settle(layout, moved[index, 0], moved[index, 1], moved[index, 2])
-        judged += 1
-        accepted += accept
-    return accepted / judged
 
 
 def sweep(
     layout: Layout,
     sites: Sites,
     wiring: Wiring,
-    candidates: np.ndarray,
     tries: int,
     temperature: float,
     reach: float,
     state: np.ndarray,
-) -> float:
-    """Try moves of blocks drawn from `candidates`, and return the share that were accepted."""
+) -> None:
+    """Try random moves of at most about `reach` tiles, by Metropolis's rule."""
     plan = np.empty((LONGEST_SWAP, 2), np.int32)
     moved = np.empty((LONGEST_SWAP * SLOTS, 3), np.int32)
     is_moving = np.zeros(len(layout.shape), np.bool_)
-    return _sweep(
-        layout, sites, wiring, candidates, tries, temperature, reach, state, plan, moved, is_moving
-    )
+    _sweep(layout, sites, wiring, tries, temperature, reach, state, plan, moved, is_moving)

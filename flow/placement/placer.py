@@ -11,24 +11,27 @@ from eigenlattice.flow.graph import TimingGraph
 from eigenlattice.flow.placement import legalize, moves
 from eigenlattice.flow.placement.blocks import WHOLE_SITE, Packing
 from eigenlattice.flow.placement.fabric import BLOCK_RAM, DSP, SLICE, Fabric
-from eigenlattice.flow.placement.links import Links, T
+from eigenlattice.flow.placement.links import Links
 from eigenlattice.flow.placement.moves import EMPTY, SITE, SLOT, Layout
 from eigenlattice.flow.placement.spreading import Spreader
 from eigenlattice.flow.process import ToolTimeout
-import os,time
 
-SPREADING_ROUNDS, STEPS_PER_ROUND = int(T("ROUNDS",80)), int(T("SPR",8))
-PRESSURES = T("P0",0.002), T("P1",10)
-SOFTNESSES = T("S0",10.0), T("S1",2.0)
-COPIES_FROM, TALL_BLOCKS_AT = 0.3, T("TALLAT",0.7)
+SPREADING_ROUNDS, STEPS_PER_ROUND = 80, 8
+PRESSURES = 0.002, 10
+SOFTNESSES = 10.0, 2.0
+COPIES_FROM, TALL_BLOCKS_AT = 0.3, 0.7
 """How far into the spreading loads start to choose their copies, and DSPs and block RAMs settle."""
 
-ANNEALING_ROUNDS = int(T("STEPS",100))
-TRIES_PER_BLOCK = T("TRIES",6)
+ANNEALING_ROUNDS = 100
+TRIES_PER_BLOCK = 6
 FEWEST_TRIES = 30_000
-TEMPERATURES = T("HOT",150.0), T("COLD",8.0)
-REACHES = T("R0",4.0), T("R1",1.5)
-SHARPNESSES = T("SH0",2), T("SH1",6), T("SH2",16)
+TEMPERATURES = 150.0, 8.0
+"""In picoseconds on a link of weight 1."""
+REACHES = 4.0, 1.5
+SHARPNESSES = 2, 6, 16
+"""At the start, between spreading and annealing, and at the end."""
+AS_GOOD = 1.005
+"""A later placement has shorter wires, so it wins unless its period is longer by this factor."""
 
 
 @dataclass(frozen=True)
@@ -56,20 +59,22 @@ class Placer:
     def place(self, seed: int, cancel: Event) -> Placement:
         random, links = np.random.default_rng(seed), self._links.fresh()
         layout = Layout(
-            *map(self._column, ("shape", "control_set", "continues_chain", "barred_positions")),
+            shape=self._column("shape"),
+            control_set=self._column("control_set"),
+            continues_chain=self._column("continues_chain"),
+            barred_positions=self._column("barred_positions"),
             places=np.zeros((len(self.packing.blocks), 5), np.int32),
             contents=np.full((len(self._fabric.names), moves.SLOTS), EMPTY, np.int32),
         )
-        self.snaps=[]; t=time.process_time()
         self._spread(layout, links, random, cancel)
-        if os.environ.get("V"): print("spread",time.process_time()-t)
         period, places = self._anneal(layout, links, random, cancel)
-        self.snaps.append(places[:,:2].copy()); self.debug=links.debug
         links.choose_copies(places)
         sites = [self._fabric.names[site] for site in places[:, SITE]]
         return Placement(sites, places[:, SLOT].tolist(), links.drivers(), period)
 
-    def _spread(self, layout: Layout, links: Links, random: np.random.Generator, cancel: Event) -> None:
+    def _spread(
+        self, layout: Layout, links: Links, random: np.random.Generator, cancel: Event
+    ) -> None:
         kinds = self._column("site_kind")
         spreader = Spreader(layout, kinds, self._fabric, random)
 
@@ -90,9 +95,6 @@ class Placer:
             wiring, _ = links.weigh(layout.places, _along(SHARPNESSES[:2], progress))
             for _ in range(STEPS_PER_ROUND):
                 spreader.step(wiring, _along(PRESSURES, progress), _along(SOFTNESSES, progress))
-            if round(progress*(SPREADING_ROUNDS-1))%(SPREADING_ROUNDS//8)==SPREADING_ROUNDS//8-1:
-                self.snaps.append(spreader.positions)
-                if os.environ.get("V"): print(f"{progress:.2f}",links.debug)
         layout.places[loose, :2] = spreader.positions[loose].round()
         seat(SLICE)
         legalize.seat_slots(layout, self._sites)
@@ -107,12 +109,10 @@ class Placer:
         for progress in _rounds(ANNEALING_ROUNDS, cancel):
             links.choose_copies(layout.places)
             wiring, period = links.weigh(layout.places, _along(SHARPNESSES[1:], progress))
-            if progress > 0.5 and period <= best[0] * 1.005:
+            if progress > 0.5 and period <= best[0] * AS_GOOD:
                 best = period, layout.places.copy()
             temperature, reach = _along(TEMPERATURES, progress), _along(REACHES, progress)
-            candidates = np.arange(len(layout.shape), dtype=np.int32)
-            a = moves.sweep(layout, self._sites, wiring, candidates, tries, temperature, reach, state)
-            if os.environ.get("V") and round(progress*(ANNEALING_ROUNDS-1))%11==0: print(f"T {temperature:.0f} {a:.2f}",links.debug)
+            moves.sweep(layout, self._sites, wiring, tries, temperature, reach, state)
         return best
 
 

@@ -11,11 +11,15 @@ from scipy import fft, ndimage
 from eigenlattice.flow.placement.blocks import LOGIC, WHOLE_SITE
 from eigenlattice.flow.placement.fabric import BLOCK_RAM, DSP, SLICE, TILE_ROWS, Fabric
 from eigenlattice.flow.placement.moves import SINK, SINK_ROW, SOURCE, SOURCE_ROW, Layout, Wiring
-from eigenlattice.flow.placement.links import T
 
-FULLNESS = T("FULL",0.8)
+FULLNESS = 0.8
 """The share of slots to fill. Control sets waste some, and the router needs air."""
-MOMENTUM = T("MOM",0.9)
+CROWDING = 0.65
+"""The room of any block in a slice's eight slots, where 1 is that of logic in its four."""
+TALL_PRESSURE = 10
+"""DSPs and block RAMs have many links for their area, so their columns must pull harder."""
+MOMENTUM, STEP, TOP_SPEED = 0.9, 0.8, 2.0
+BLUR = 0.3
 SITE_ROWS = TILE_ROWS / 2
 """The height of a DSP or a block RAM."""
 
@@ -29,12 +33,14 @@ class _Field:
         self.room = room
         spare = room.sum() - self.areas.sum()
         tiles = random.choice(room.size, int(spare / 2) + 1, p=room.ravel() / room.sum())
-        self.fillers = np.c_[np.unravel_index(tiles, room.shape)] + random.normal(0, 0.3, (len(tiles), 2))
+        self.fillers = np.c_[np.unravel_index(tiles, room.shape)] + random.normal(
+            0, 0.3, (len(tiles), 2)
+        )
         self.charges = np.r_[self.areas, np.full(len(tiles), spare / len(tiles))]
         across, up = np.ogrid[: room.shape[0], : room.shape[1]]
         waves = (np.pi * across / room.shape[0]) ** 2 + (np.pi * up / room.shape[1]) ** 2
         waves[0, 0] = np.inf
-        self.response = (np.exp(-waves * T("BLUR",0.3)) / waves).astype(np.float32)
+        self.response = (np.exp(-waves * BLUR) / waves).astype(np.float32)
 
     def repel(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Move the fillers; return the force on each block, and how stiff that force is."""
@@ -53,7 +59,9 @@ class _Field:
 class Spreader:
     """Moves each chain as one body."""
 
-    def __init__(self, layout: Layout, kinds: np.ndarray, fabric: Fabric, random: np.random.Generator) -> None:
+    def __init__(
+        self, layout: Layout, kinds: np.ndarray, fabric: Fabric, random: np.random.Generator
+    ) -> None:
         self._bodies = np.cumsum(layout.continues_chain == 0) - 1
         feet = np.flatnonzero(layout.continues_chain == 0)
         level = np.arange(len(kinds)) - feet[self._bodies]
@@ -66,13 +74,13 @@ class Spreader:
 
         is_carry = (layout.shape == WHOLE_SITE) & (kinds == SLICE)
         slot = 1 / 8 / FULLNESS
-        demands = [
+        by_kind = [
             (SLICE, slot * ((layout.shape == LOGIC) + 4.0 * is_carry)),
-            (SLICE, slot * (T("LONE",0.7) * ((layout.shape != WHOLE_SITE) + 6.0 * is_carry))),
+            (SLICE, slot * (CROWDING * ((layout.shape != WHOLE_SITE) + 6.0 * is_carry))),
             (DSP, SITE_ROWS * (kinds == DSP)),
             (BLOCK_RAM, SITE_ROWS * (kinds == BLOCK_RAM)),
         ]
-        demands = [(self._room(fabric, kind), areas) for kind, areas in demands if areas.any()]
+        demands = [(self._room(fabric, kind), areas) for kind, areas in by_kind if areas.any()]
         self._fields = [_Field(room, areas, random) for room, areas in demands]
         centre = self._best_centre(demands, random)
         self._feet = (centre + random.normal(0, 1, (len(feet), 2))).clip(0, self._highest)
@@ -85,16 +93,20 @@ class Spreader:
             room[fabric.x[sites], fabric.y[sites] + row] = 1
         return ndimage.gaussian_filter1d(room, 0.7, axis=0)
 
-    def _best_centre(self, demands: list[tuple[np.ndarray, np.ndarray]], random: np.random.Generator) -> np.ndarray:
+    def _best_centre(
+        self, demands: list[tuple[np.ndarray, np.ndarray]], random: np.random.Generator
+    ) -> np.ndarray:
         """Of some random tiles, the one with enough room of every kind closest by."""
-        tiles = np.indices(self._size).reshape(2, -1).T
+        tiles = np.indices(self._size.tolist()).reshape(2, -1).T
         candidates = random.choice(tiles, 150)
 
         def remoteness(centre: np.ndarray) -> float:
             distances = abs(tiles - centre).sum(axis=1)
             within = (np.bincount(distances, room.ravel()).cumsum() for room, _ in demands)
             needs = (areas.sum() for _, areas in demands)
-            return sum((1 - room / need).clip(0).sum() for room, need in zip(within, needs, strict=True))
+            return sum(
+                (1 - room / need).clip(0).sum() for room, need in zip(within, needs, strict=True)
+            )
 
         return min(candidates, key=remoteness)
 
@@ -110,20 +122,22 @@ class Spreader:
         self._fields = [field for field in self._fields if not self._is_tall[field.blocks[0]]]
 
     def step(self, wiring: Wiring, pressure: float, softness: float) -> None:
-        """Links shorter than `softness` pull like springs, and longer ones with a constant force."""
+        """Links shorter than `softness` pull like springs, longer ones with a constant force."""
         positions = self.positions
         forces, stiffness = np.zeros_like(positions), np.full(len(positions), 1e-9)
         _pull(wiring.links, wiring.weights, positions, self._bodies, softness, forces, stiffness)
         positions[self._is_tall, 1] += TILE_ROWS // 2
         for field in self._fields:
             push, resistance = field.repel(positions)
-            strength = pressure * (T("TALL",10.0) if self._is_tall[field.blocks[0]] else 1)
+            strength = pressure * (TALL_PRESSURE if self._is_tall[field.blocks[0]] else 1)
             forces[field.blocks] += strength * push
             stiffness[field.blocks] += strength * resistance
         totals = np.transpose([np.bincount(self._bodies, axis) for axis in forces.T])
-        self._speeds = MOMENTUM * self._speeds + T("STEP",0.8) * totals / np.bincount(self._bodies, stiffness)[:, None]
+        self._speeds = (
+            MOMENTUM * self._speeds + STEP * totals / np.bincount(self._bodies, stiffness)[:, None]
+        )
         self._speeds[self._held] = 0
-        self._feet = (self._feet + self._speeds.clip(-2, 2)).clip(0, self._highest)
+        self._feet = (self._feet + self._speeds.clip(-TOP_SPEED, TOP_SPEED)).clip(0, self._highest)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -54,7 +54,7 @@ def test_three_chained_multipliers_are_slow(tmp_path):
     assert result.cells["DSP48E1"] == 3
     slowest = result.paths[0]
     assert re.match(r"[ab]\[", slowest.start) and slowest.end.startswith("result[")
-    assert slowest.through[:3] == tuple(f"DSP48E1 at {n}" for n in ("first", "second", "third"))
+    assert [step.split()[0] for step in slowest.through] == ["DSP48E1"] * 3 + ["LUT"]
     # Clock to output, three times A to P or B to P, a LUT and the set-up time.
     assert 0.575 + 3 * 3.656 <= slowest.period_ns - slowest.wires_ns + 1e-6 <= 0.6 + 3 * 3.841
     assert {path.name for path in tmp_path.iterdir()} == {"design.sdf", "routed.json"}

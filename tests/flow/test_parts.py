@@ -32,7 +32,9 @@ def test_unknown_parts_are_refused(name):
 @pytest.mark.parametrize("part", [p for name, p in DEVICES.items() if name == p.die], ids=str)
 def test_resources_are_those_of_the_die(part):
     database = Database(part)
-    sites = Counter(site.split("_")[0] for tile in database.tiles.values() for site in tile["sites"])
+    sites = Counter(
+        site.split("_")[0] for tile in database.tiles.values() for site in tile["sites"]
+    )
     assert (part.dsps, part.block_rams) == (sites["DSP48"], sites["RAMB18"])
     assert part.flip_flops == 2 * part.luts
     assert 0.99 <= part.luts / (4 * sites["SLICE"]) <= 1

@@ -51,7 +51,7 @@ def test_a_program_is_stopped_on_time_out_or_on_request():
 def test_an_interrupt_ends_the_children_too():
     # A pipe ends only when all that hold it have ended.
     read_end, write_end = os.pipe()
-    with open(read_end) as output:
+    with os.fdopen(read_end) as output:
         with pytest.raises(KeyboardInterrupt), process.started(WITH_CHILD, stdout=write_end):
             os.close(write_end)
             assert output.readline() == "ready\n"
@@ -60,7 +60,9 @@ def test_an_interrupt_ends_the_children_too():
 
 
 def test_children_end_even_if_python_is_killed():
-    program = f"from eigenlattice.flow import process\nwith process.started({WITH_CHILD}) as p: p.wait()"
+    program = (
+        f"from eigenlattice.flow import process\nwith process.started({WITH_CHILD}) as p: p.wait()"
+    )
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as caller:
         assert caller.stdout.readline() == b"ready\n"
         caller.send_signal(signal.SIGKILL)

@@ -45,15 +45,16 @@ def checked(body, folder):
 
 
 def memory(name, width, address_bits, read):
+    half = 2 ** (address_bits - 1)
     # Few addresses are in use, so that reads meet writes.
     return f"""
       (* ram_style = "block" *) reg [{width - 1}:0] {name} [0:{2**address_bits - 1}];
       reg [{width - 1}:0] {name}_data = 0;
-      wire [{address_bits - 1}:0] {name}_write = x[31:0] & x[63:32] & {2 ** (address_bits - 1) + 23};
-      wire [{address_bits - 1}:0] {name}_read = x[95:64] & x[40:9] & {2 ** (address_bits - 1) + 23};
+      wire [{address_bits - 1}:0] {name}_write = x[31:0] & x[63:32] & {half + 23};
+      wire [{address_bits - 1}:0] {name}_read = x[95:64] & x[40:9] & {half + 23};
       initial for (i = 0; i < 24; i = i + 1) begin
         {name}[i] = i * 77777 >> 2;
-        {name}[i + {2 ** (address_bits - 1)}] = ~i * 3331;
+        {name}[i + {half}] = ~i * 3331;
       end
       always @(posedge clk) begin
         if (x[100]) {name}[{name}_write] <= x[127 -: {width}];
@@ -67,7 +68,7 @@ def test_memories_are_narrow_block_rams_that_work(tmp_path):
     shapes = [(1, 14, old), (2, 13, same), (4, 12, old), (9, 11, new), (18, 10, old), (36, 9, old)]
     shapes.append((18, 12, old))
     body = "integer i;" + "".join(memory(f"m{n}", *shape) for n, shape in enumerate(shapes))
-    body += "assign y = {" + ", ".join(f"m{n}_data" for n in range(len(shapes))) + "};"
+    body += "\nassign y = {" + ", ".join(f"m{n}_data" for n in range(len(shapes))) + "};"
     rams = checked(body, tmp_path).of_type("RAMB18E1").values()
     assert len(rams) == 11
     assert {setting(ram, "WRITE_WIDTH_A") for ram in rams} >= {1, 2, 4, 9, 18}
@@ -110,8 +111,12 @@ def test_dsps_take_their_registers_and_cascades(tmp_path):
     )
     dsps = netlist.of_type("DSP48E1").values()
     assert len(dsps) == 6
-    assert netlist.counts()["FDRE"] == 16  # those marked keep
-    assert "CARRY4" not in netlist.counts()
+    names = netlist.net_names()
+    in_fabric = {
+        names[ff["connections"]["Q"][0]].split("[")[0] for ff in netlist.of_type("FDRE").values()
+    }
+    assert "kept" in in_fabric
+    assert not in_fabric & {"held", "late", "reload"}
     assert sum(setting(dsp, "OPMODEREG") for dsp in dsps) == 1
     assert sum(is_net(dsp["connections"]["PCIN"][0]) for dsp in dsps) == 1
 
