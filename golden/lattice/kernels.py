@@ -192,13 +192,13 @@ def learn_samples(
         for j in range(order - 1, -1, -1):
             state = states[channel, j]
             regressors[slot, j] = state >> GRADIENT_SHIFT
-            angle_size |= _magnitude(regressors[slot, j])
+            angle_size |= _magnitude(regressors[slot, j]) >> rule.METER_SHIFT
             sine, cosine = coefficients[0, j], coefficients[0, order + j]
             drive, states[channel, j + 1], _ = _rotate(sine, cosine, drive, state, False, gradient)
         states[channel, 0] = drive
         for j in range(order + 1):
             regressors[slot, order + j] = taps[channel, j] >> REGRESSOR_SHIFT
-            ladder_size |= _magnitude(regressors[slot, order + j])
+            ladder_size |= _magnitude(regressors[slot, order + j]) >> rule.METER_SHIFT
 
         for group, size, rate in (
             (LADDER, ladder_size, settings.ladder_rate),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -68,6 +68,8 @@ class LatticeParameters(Parameters):
 
     One row for each channel, one for them all, or none for zeros.
     """
+    settings: tuple[int, ...] = tuple(training.DEFAULT_SETTINGS.values())
+    """The values after reset of `training.SETTINGS`."""
     notes: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     """What the design found out, as labels and text."""
 
@@ -85,6 +87,9 @@ class LatticeParameters(Parameters):
             raise InputError("the filter's gain is too far from 1 for the output's format")
         if len(self.coefficients) not in (0, 1, self.channels):
             raise InputError(f"{len(self.coefficients)} filters for {self.channels} channels")
+        require_range("the number of settings", len(self.settings), *[len(training.SETTINGS)] * 2)
+        for register, value in zip(training.SETTINGS, self.settings, strict=True):
+            register.checked(value)
         limit = 1 << (self.words.coefficient - 1)
         for row in self.coefficients:
             if len(row) != self.coefficient_count or not -limit <= min(row) <= max(row) < limit:
@@ -167,6 +172,12 @@ class LatticeParameters(Parameters):
         )
 
     @property
+    def learning_registers(self) -> tuple[Register, ...]:
+        pairs = zip(training.SETTINGS, self.settings, strict=True)
+        settings = (replace(register, initial=value) for register, value in pairs)
+        return (*training.CONTROLS, *settings) if self.learns else ()
+
+    @property
     def coefficient_count(self) -> int:
         return sum(register.count for register in self.coefficient_registers)
 
@@ -179,7 +190,7 @@ class LatticeParameters(Parameters):
             Register(
                 "snapshot", "w", "Stages the channel's values as they are between two samples."
             ),
-            *(training.REGISTERS if self.learns else ()),
+            *self.learning_registers,
             *self.coefficient_registers,
         )
 

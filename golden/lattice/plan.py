@@ -15,7 +15,6 @@ from eigenlattice.golden.lattice.parameters import Activation, LatticeParameters
 from eigenlattice.golden.lattice.scaling import Scaling, learning_codes, peak
 
 LONGEST_LEAD_IN = 1 << 14
-_INITIAL = {register.name: register.initial for register in training.SETTINGS}
 
 
 class Recording(NamedTuple):
@@ -40,13 +39,17 @@ class Plan:
     """Put 1 this far above the target's peak, or with None keep a target within +-1 as it is."""
     tuned_to: Literal["input", "target"] | None = None
     """Start with a broad resonance where this signal's power lies, instead of angles of 0."""
-    ladder_rate: int = _INITIAL["ladder_rate"]
-    angle_rate: int = _INITIAL["angle_rate"]
-    track: int = _INITIAL["track"]
-    guide: int = _INITIAL["guide"]
+    ladder_rate: int = training.DEFAULT_SETTINGS["ladder_rate"]
+    angle_rate: int = training.DEFAULT_SETTINGS["angle_rate"]
+    track: int = training.DEFAULT_SETTINGS["track"]
+    guide: int = training.DEFAULT_SETTINGS["guide"]
     epochs: int | None = None
     following: int | None = None
     """The rate at which the ladder goes on to follow drift, once the epochs are over."""
+
+    @property
+    def settings(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in training.DEFAULT_SETTINGS}
 
     def last_pass(self) -> Self:
         if self.following is None:
@@ -97,8 +100,8 @@ class Plan:
 
     def set_up(self, device: Device, weights: Sequence[Codes]) -> None:
         """Give a device that is fresh from reset these settings, and weights for each channel."""
-        for name in _INITIAL:
-            device.write(name, getattr(self, name))
+        for name, value in self.settings.items():
+            device.write(name, value)
         for channel, codes in enumerate(weights):
             commit(device, channel, codes)
 

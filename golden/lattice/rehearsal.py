@@ -45,7 +45,7 @@ RATE_MOVES = (
 
 class Trial(NamedTuple):
     error: float
-    """In decibels, of the frozen weights."""
+    """In decibels, of the frozen weights, or of the last epoch for a plan that tracks."""
     epochs: int
     weights: list[Codes]
     cost: float
@@ -146,21 +146,25 @@ def _rehearse(plan: Plan, recordings: list[Recording], order: int) -> Trial:
         samples = scaling.samples(recording.u, recording.target, parameters)
         x = INPUT.to_float(samples[:, 0])
         for stop, epochs in enumerate(np.diff(stops, prepend=0)):
-            model.replay(samples, int(epochs))
+            y = parameters.output_format.to_float(model.replay(samples, int(epochs))[:, 0])
             weights[stop].append(codes := snapshot(model, 0))
-            total = reference.ladder_sum(parameters.lattice(codes), x)
-            errors[stop] += _error(total, recording.target, scaling, plan) / len(recordings)
+            if not plan.track:
+                y = _activated(reference.ladder_sum(parameters.lattice(codes), x), plan)
+            errors[stop] += _error(y, recording.target, scaling) / len(recordings)
     costs = np.maximum(errors, GOOD_ENOUGH) + EPOCH_CHARGE * np.log2(stops)
     stop = costs.argmin()
     return Trial(errors[stop], int(stops[stop]), weights[stop], costs[stop])
 
 
-def _error(total: Floats, target: Floats, scaling: Scaling, plan: Plan) -> float:
-    """Of the ladder's sums as a prediction, in decibels of the target.
+def _activated(total: Floats, plan: Plan) -> Floats:
+    return np.tanh(total) if plan.activation == "tanh" else total
+
+
+def _error(y: Floats, target: Floats, scaling: Scaling) -> float:
+    """Of the neuron's outputs, in decibels of the target.
 
     The first rows are left out: a recording seldom starts from rest, as the neuron does.
     """
-    y = np.tanh(total) if plan.activation == "tanh" else total
     missed = (target - scaling.output_offset) / scaling.output_scale - y
     power = np.square(target / scaling.output_scale).mean()
     return decibels(np.square(missed[len(y) // 32 :]).mean(), power)
@@ -192,6 +196,6 @@ def _followed(
                 model.stream(samples[start : start + block])
                 ladders.append(snapshot(model, 0))
             stale = parameters.ladder_format.to_float(ladders)[:, order:].repeat(block, axis=0)
-            total = np.einsum("nj,nj->n", taps, stale[: len(taps)])
-            errors[number] += _error(total, recording.target, scaling, plan) / len(recordings)
+            y = _activated(np.einsum("nj,nj->n", taps, stale[: len(taps)]), plan)
+            errors[number] += _error(y, recording.target, scaling) / len(recordings)
     return min((trial.error, plan), (errors.min(), plans[errors.argmin()]), key=itemgetter(0))

@@ -34,15 +34,18 @@ GUARD_BITS = 18
 LADDER_UPDATE_SHIFT = STEP.fraction + REGRESSOR.fraction - LADDER_FRACTION - GUARD_BITS
 ANGLE_UPDATE_SHIFT = STEP.fraction + REGRESSOR.fraction - ANGLE.fraction - GUARD_BITS
 
-CAUTION_SHIFT = DELTA.fraction - REGRESSOR.fraction - 3
+METERED = Format(REGRESSOR.bits - 4, REGRESSOR.fraction - 4)
+"""The bits of a regressor that the power meters see."""
+METER_SHIFT = REGRESSOR.fraction - METERED.fraction
+CAUTION_SHIFT = DELTA.fraction - METERED.fraction - 3
 """The power meters count 8 delta as a regressor, so that a noisy target lowers the rate."""
-LEVEL_FLOOR = 17
+LEVEL_FLOOR = 9
 RATE_BITS = 4
 FASTEST = (1 << RATE_BITS) - 1
 UNIT_RATE = 12
 """At this rate a step is delta over the window's energy."""
 STEP_SHIFT = (
-    STEP.fraction - DELTA.fraction + 2 * REGRESSOR.fraction + FASTEST - UNIT_RATE - LEVEL_FLOOR
+    STEP.fraction - DELTA.fraction + 2 * METERED.fraction + FASTEST - UNIT_RATE - LEVEL_FLOOR
 )
 """step = (delta << STEP_SHIFT) >> (level - LEVEL_FLOOR + FASTEST - rate)."""
 SCHEDULE = Schedule(first_window=6, last_window=12, tracking_window=8, windows_per_stage=10)
@@ -52,17 +55,17 @@ LONGEST_DELAY_LINE = 1024
 """The words of one RAMB18E1."""
 
 SETTINGS = (
-    Register("ladder_rate", "rw", "Each step up doubles the ladder's rate.", RATE_BITS, initial=12),
+    Register("ladder_rate", "rw", "Each step up doubles the ladder's rate.", RATE_BITS, initial=13),
     Register("angle_rate", "rw", "The same for the angles; 0 holds them.", RATE_BITS, initial=11),
     Register("track", "rw", "1 keeps the rates up to follow a changing plant; 0 anneals them."),
     Register(
         "guide", "rw", "1 lets the target guide the angles until annealing begins.", initial=1
     ),
 )
-REGISTERS = (
+DEFAULT_SETTINGS = {register.name: register.initial for register in SETTINGS}
+CONTROLS = (
     Register("freeze", "rw", "1 holds all weights."),
     Register("restart", "w", "Starts the annealing again, from the present weights."),
-    *SETTINGS,
 )
 
 

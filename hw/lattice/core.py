@@ -172,7 +172,7 @@ class Neuron(Core):
         m.d.comb += [
             *(
                 getattr(learner, register.name).eq(registers.value[register.name])
-                for register in training.REGISTERS
+                for register in self.parameters.learning_registers
             ),
             learner.admit.eq(admit),
             learner.boot.eq(boot),

@@ -63,7 +63,7 @@ class Learner(wiring.Component):
         )
         self._meters = {
             group: PowerMeter(
-                rule.REGRESSOR.bits - 1,
+                rule.METERED.bits - 1,
                 floor=rule.LEVEL_FLOOR,
                 last_window=rule.SCHEDULE.last_window,
                 contexts=channels,
@@ -73,7 +73,7 @@ class Learner(wiring.Component):
         self._tanh = parameters.activation == "tanh"
         self._error_time = timing.y + 1
         self._delta_time = self._error_time + (
-            2 * MULTIPLY_CLOCKS if self._tanh else SATURATION_CLOCKS
+            2 * MULTIPLY_CLOCKS + 1 if self._tanh else SATURATION_CLOCKS
         )
         self._gradient_time = self._error_time + 1 - Chain.LEAD
         self._state_times = [self._gradient_time + self._gradient.start(j) for j in range(order)]
@@ -87,7 +87,7 @@ class Learner(wiring.Component):
         output, error = (signed(field.format.bits) for field in parameters.output_fields)
         super().__init__(
             {
-                **{register.name: In(register.bits) for register in rule.REGISTERS},
+                **{register.name: In(register.bits) for register in parameters.learning_registers},
                 "admit": In(1),
                 "boot": In(1),
                 "target": In(output),
@@ -150,9 +150,10 @@ class Learner(wiring.Component):
         if not self._tanh:
             return saturated(m, self.error, rule.DELTA.bits, "held_error")[0]
         fraction = rule.TANH.fraction
-        square = PRODUCT(m, [(self.y, self.y)], None, "square")[fraction : 2 * fraction]
+        y = registered(m, self.y, "held_y", keep=True)
+        square = PRODUCT(m, [(y, y)], None, "square")[fraction : 2 * fraction]
         slope = registered(m, ((1 << fraction) - square)[: fraction + 1], "slope", keep=True)
-        error = delayed(m, self.error, MULTIPLY_CLOCKS, "late_error")
+        error = delayed(m, self.error, MULTIPLY_CLOCKS + 1, "late_error")
         low = 2 * fraction - rule.DELTA.fraction
         return PRODUCT(m, [(slope, error)], None, "sloped")[low : low + rule.DELTA.bits].as_signed()
 
@@ -232,7 +233,7 @@ class Learner(wiring.Component):
         time = 0
         for number, (regressor, made) in enumerate(reversed(regressors)):
             # The last two taps appear together, and join in one clock.
-            magnitude = _magnitude(regressor)
+            magnitude = _magnitude(regressor)[rule.METER_SHIFT :]
             if size is not None:
                 magnitude |= delayed(m, size, made - time, f"{group}_size_{number}")
             size, time = magnitude, made

@@ -6,8 +6,9 @@ from eigenlattice.cores.lattice.neurons import Neurons
 from eigenlattice.cores.lattice.options import DEFAULT_ORDER, Options
 from eigenlattice.golden.errors import InputError
 from eigenlattice.golden.lattice.design import design
-from eigenlattice.golden.lattice.parameters import LatticeParameters
+from eigenlattice.golden.lattice.parameters import Activation, LatticeParameters
 from eigenlattice.golden.lattice.scaling import Scaling, learning_codes
+from eigenlattice.golden.lattice.training import DEFAULT_SETTINGS
 
 
 def fixed_core(neurons: Neurons, channels: int | None, accuracy: float) -> LatticeParameters:
@@ -23,16 +24,24 @@ def fixed_core(neurons: Neurons, channels: int | None, accuracy: float) -> Latti
 def learning_core(options: Options) -> LatticeParameters:
     """It starts from zero weights, or from the filter if the options give one."""
     if not options.filter_sources:
-        channels = options.channels or max(1, len(options.targets))
-        return LatticeParameters(
-            options.order or DEFAULT_ORDER, channels, options.activation or "tanh", learns=True
-        )
+        order, channels = options.order or DEFAULT_ORDER, max(1, len(options.targets))
+        return _from_zero(order, channels, options.activation or "tanh", {}, options)
     neurons = Neurons.of(options)
     lattices = neurons.scaled_lattices()
-    channels = options.channels or len(lattices)
-    shape = LatticeParameters(lattices[0].order, channels, neurons.activation, learns=True)
+    shape = _from_zero(
+        lattices[0].order, len(lattices), neurons.activation, neurons.settings, options
+    )
     rows = (learning_codes(each.angles, each.ladder, shape).tolist() for each in lattices)
     return replace(shape, coefficients=tuple(map(tuple, rows)), notes=_notes(neurons))
+
+
+def _from_zero(
+    order: int, channels: int, activation: Activation, saved: dict[str, int], options: Options
+) -> LatticeParameters:
+    settings = tuple((DEFAULT_SETTINGS | saved | options.settings).values())
+    return LatticeParameters(
+        order, options.channels or channels, activation, learns=True, settings=settings
+    )
 
 
 def channels_for(columns: int, options: Options, loaded: LatticeParameters | None) -> int:

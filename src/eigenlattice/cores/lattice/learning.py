@@ -171,7 +171,11 @@ class LearningJob(Job):
             for codes, scaling in zip(weights, self._scalings, strict=True)
         ]
         outcome.weights = Neurons(
-            lattices, self._scalings, self.parameters.activation, inputs=self._records.inputs
+            lattices,
+            self._scalings,
+            self.parameters.activation,
+            inputs=self._records.inputs,
+            settings=self._plan.last_pass().settings,
         ).stored()
         in_units = [
             lattice.scaled(scaling.output_scale)
@@ -209,10 +213,7 @@ def _choices(options: Options, run_options: RunOptions) -> dict[str, Any]:
     choices = {
         "activation": options.activation,
         "centred": run_options.centre,
-        "ladder_rate": run_options.ladder_rate,
-        "angle_rate": run_options.angle_rate,
         "epochs": run_options.epochs,
-        "track": int(run_options.schedule == "track"),
     }
     given = {name: value for name, value in choices.items() if value is not None}
-    return given | ({"following": None} if run_options.schedule else {})
+    return given | options.settings | ({"following": None} if options.schedule else {})

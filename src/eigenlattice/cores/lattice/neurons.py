@@ -1,7 +1,7 @@
 """The neurons that the options describe, in the user's units, and their weights file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ from eigenlattice.golden.formats import Floats
 from eigenlattice.golden.lattice.filters import Lattice
 from eigenlattice.golden.lattice.parameters import MAX_CHANNELS, Activation
 from eigenlattice.golden.lattice.scaling import Scaling
-from eigenlattice.golden.lattice.training import ROTATION_RADIUS
+from eigenlattice.golden.lattice.training import DEFAULT_SETTINGS, ROTATION_RADIUS
 from eigenlattice.weights import read_weights
 
 DEFAULT_CUT_OFF = 0.25
@@ -33,6 +33,8 @@ class Neurons:
     origin: str = "learned weights"
     inputs: Sequence[str] = ()
     """The columns that they were learned from."""
+    settings: dict[str, int] = field(default_factory=dict)
+    """The registers with which they can go on learning."""
 
     @classmethod
     def of(cls, options: Options, sample_rate: float | None = None) -> Self:
@@ -60,13 +62,14 @@ class Neurons:
                 Scaling(*(float(each[name]) for name in Scaling._fields)) for each in channels
             ]
             inputs = [str(each["input"]) for each in channels]
+            settings = {name: int(stored["settings"][name]) for name in DEFAULT_SETTINGS}
             if min(min(each.input_scale, each.output_scale) for each in scalings) <= 0:
                 raise InputError("a scale must be above 0")
             if stored["activation"] not in ("tanh", "none"):
                 raise InputError("the activation must be tanh or none")
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} does not hold a neuron's weights: {error}") from error
-        return cls(lattices, scalings, stored["activation"], inputs=inputs)
+        return cls(lattices, scalings, stored["activation"], inputs=inputs, settings=settings)
 
     def stored(self) -> dict[str, Any]:
         """The contents of weights.json."""
@@ -76,7 +79,7 @@ class Neurons:
                 self.inputs, self.lattices, self.scalings, strict=True
             )
         ]
-        return {"activation": self.activation, "channels": channels}
+        return {"activation": self.activation, "settings": self.settings, "channels": channels}
 
     def for_columns(self, count: int) -> Self:
         """With a lattice and a scaling for each of `count` columns."""

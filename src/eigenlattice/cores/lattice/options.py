@@ -48,6 +48,11 @@ class Options:
     accuracy: float = option(DEFAULT_ACCURACY, "dB from the design; the words widen to meet it")
     target: str | list | None = option(None, "learn to predict this column, or one a channel")
     learn: bool = option(False, "generate the neuron that learns; --target does so too")
+    schedule: Literal["converge", "track"] | None = option(
+        None, "converge ends frozen; track follows a changing plant (default: as the data need)"
+    )
+    ladder_rate: int | None = option(None, "0 to 15, each step twice as fast (default: chosen)")
+    angle_rate: int | None = option(None, "likewise; 0 holds the angles")
 
     def __post_init__(self) -> None:
         if self.order is not None:
@@ -59,6 +64,11 @@ class Options:
         for name in ("sample_rate", "ripple", "attenuation"):
             if (value := getattr(self, name)) is not None and value <= 0:
                 raise InputError(f"--{name.replace('_', '-')} must be above 0, not {value:g}")
+        for name in ("ladder_rate", "angle_rate"):
+            if (rate := getattr(self, name)) is not None:
+                require_range(f"--{name.replace('_', '-')}", rate, 0, FASTEST)
+        if self.settings and not self.learns:
+            raise InputError("rates and --schedule are for learning: add --target or --learn")
         if len(sources := self.filter_sources) > 1:
             raise InputError(f"give --{sources[0]} or --{sources[1]}, not both")
         for one, other in (("filter", "band"), ("angles", "ladder")):
@@ -68,6 +78,13 @@ class Options:
     @property
     def filter_sources(self) -> list[str]:
         return [name for name in FILTER_SOURCES if getattr(self, name) is not None]
+
+    @property
+    def settings(self) -> dict[str, int]:
+        """The registers of learning that these options set."""
+        track = self.schedule and int(self.schedule == "track")
+        values = {"ladder_rate": self.ladder_rate, "angle_rate": self.angle_rate, "track": track}
+        return {name: value for name, value in values.items() if isinstance(value, int)}
 
     @property
     def targets(self) -> list[str]:
@@ -86,11 +103,6 @@ class RunOptions:
     )
     holdout: float | None = option(None, "otherwise hold back this share of the rows (default 0.2)")
     epochs: int | None = option(None, "passes over the training rows (default: as many as help)")
-    schedule: Literal["converge", "track"] | None = option(
-        None, "converge ends frozen; track follows a changing plant (default: as the data need)"
-    )
-    ladder_rate: int | None = option(None, "0 to 15, each step twice as fast (default: chosen)")
-    angle_rate: int | None = option(None, "likewise; 0 holds the angles")
     centre: bool | None = option(None, "take the means off the data (default: if that fits better)")
     freeze: bool = option(False, "learn nothing: only score the neuron of --weights")
 
@@ -101,9 +113,6 @@ class RunOptions:
                 raise InputError("give --holdout or test data, not both")
         if self.epochs is not None:
             require_range("--epochs", self.epochs, 1, MOST_EPOCHS)
-        for name in ("ladder_rate", "angle_rate"):
-            if (rate := getattr(self, name)) is not None:
-                require_range(f"--{name.replace('_', '-')}", rate, 0, FASTEST)
 
     def given(self) -> list[str]:
         defaults = vars(RunOptions())

@@ -1,0 +1,237 @@
+"""The lattice's commands and Python API, as a user meets them."""
+
+import json
+
+import numpy as np
+import padasip
+import pandas as pd
+import pytest
+import soundfile
+from scipy import signal
+
+import eigenlattice
+from eigenlattice.cli import main
+from eigenlattice.cores.lattice import DEFINITION, Options, RunOptions
+from eigenlattice.golden.errors import InputError
+from eigenlattice.golden.lattice import reference
+from eigenlattice.table import Table
+from lattice.subject import random_lattice
+
+SOS = signal.ellip(4, 0.5, 50, 0.2, output="sos")
+
+
+def level(error, signal):
+    return 20 * np.log10(np.linalg.norm(error) / np.linalg.norm(signal))
+
+
+def command(*words):
+    return main([str(word) for word in words])
+
+
+def run(folder, source, *options, on="model"):
+    assert command("run", "lattice", source, *options, "--on", on, "-o", folder) == 0
+    return pd.read_csv(folder / "output.csv"), json.loads((folder / "report.json").read_text())
+
+
+def outcome(columns, loaded=None, **options):
+    """A job on the model, without its report."""
+    extra = {name: options.pop(name) for name in vars(RunOptions()) if name in options}
+    table = Table(tuple(columns), np.column_stack(list(columns.values())))
+    job = DEFINITION.job(table, Options(**options), RunOptions(**extra), None, loaded)
+    return job.run(job.parameters.model())
+
+
+def test_a_stereo_wav_is_filtered_through_the_verilog(tmp_path):
+    x = np.random.default_rng(0).uniform(-0.5, 0.5, (600, 2))
+    soundfile.write(tmp_path / "in.wav", x, 8000, subtype="FLOAT")
+    options = ("--filter", "bandpass", "--band", "300,1200", "--order", 4, "--activation", "none")
+    output, report = run(tmp_path / "out", tmp_path / "in.wav", *options, on="icarus")
+    truth = signal.sosfilt(signal.butter(2, [300, 1200], "band", fs=8000, output="sos"), x, axis=0)
+    audio, rate = soundfile.read(tmp_path / "out" / "output.wav")
+    assert (report["mismatches"], rate) == (0, 8000)
+    assert level(output.to_numpy() - truth, truth) < -75
+    assert level(audio - truth, truth) < -75
+    assert "Frequency response" in (tmp_path / "out" / "report.html").read_text()
+
+
+@pytest.mark.parametrize("size", [1e-4, 0.9, 3000])
+@pytest.mark.parametrize("activation", ["none", "tanh"])
+def test_results_are_in_the_users_units(size, activation):
+    x = np.random.default_rng(0).uniform(-size, size, 3000)
+    gain = 2 / size
+    result = outcome({"x": x}, sos=SOS, gain=gain, activation=activation, channels=3)
+    truth = gain * signal.sosfilt(SOS, x)
+    truth = np.tanh(truth) if activation == "tanh" else truth
+    assert level(result.output.values[:, 0] - truth, truth) < -75
+    assert not result.warnings
+
+
+def test_every_way_to_give_a_filter_agrees(tmp_path):
+    b, a = signal.butter(3, 0.2)
+    np.savetxt(tmp_path / "ba.csv", [b, a], delimiter=",")
+    np.savetxt(tmp_path / "sos.txt", signal.tf2sos(b, a))
+    x = np.random.default_rng(0).normal(size=500)
+    for options in (
+        {"ba": tmp_path / "ba.csv"},
+        {"ba": (b, a)},
+        {"sos": tmp_path / "sos.txt"},
+        {"sos": signal.tf2sos(b, a), "order": 5},
+        {"filter": "lowpass", "band": 100, "sample_rate": 1000, "order": 3},
+    ):
+        result = eigenlattice.run("lattice", x, on="model", activation="none", **options)
+        assert result.output[:, 0] == pytest.approx(signal.lfilter(b, a, x), abs=3e-4)
+
+
+def test_a_seventh_column_gives_each_channel_its_filter():
+    filters = [SOS, signal.butter(2, 0.6, "high", output="sos")]
+    sos = np.vstack([np.insert(each, 6, channel, axis=1) for channel, each in enumerate(filters)])
+    x = np.random.default_rng(0).normal(size=(2, 500))
+    result = outcome({"a": x[0], "b": x[1]}, sos=sos, activation="none")
+    truth = [signal.sosfilt(*pair) for pair in zip(filters, x, strict=True)]
+    assert result.output.values.T == pytest.approx(np.array(truth), abs=1e-3)
+
+
+def test_a_board_takes_another_filter_only_if_its_words_hold_it():
+    loaded = DEFINITION.parameters(Options(order=4, channels=2, activation="none"))
+    x = np.random.default_rng(0).normal(size=500)
+    y = outcome({"x": x}, loaded, sos=SOS).output.values[:, 0]
+    assert y == pytest.approx(signal.sosfilt(SOS, x), abs=1e-3)
+    for options, cause in (
+        ({"filter": "lowpass", "band": (0.001,)}, "cannot hold"),
+        ({"sos": np.vstack([SOS, SOS])}, "order 8"),
+        ({"activation": "tanh"}, "--activation none"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            outcome({"x": x}, loaded, **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--order 17", "--order must be from 1 to 16"),
+        ("--channels 1", "2 columns"),
+        ("--filter lowpass", "go together"),
+        ("--filter lowpass --band 300", "--sample-rate"),
+        ("--filter bandstop --band 0.2", "takes 2"),
+        ("--filter bandpass --band 0.2,0.3 --order 3", "even order"),
+        ("--angles 0.1,0.2 --ladder 1,2", "3 ladder weights"),
+        ("--gain 0", "--gain"),
+        ("--epochs 3", "needs --target"),
+        ("--ladder-rate 3", "add --target"),
+        ("--target y --freeze", "needs --weights"),
+        ("--target y --holdout 0.9", "at least 16 rows"),
+        ("--target nowhere", "nowhere"),
+    ],
+)
+def test_bad_options_get_one_line(tmp_path, capsys, options, cause):
+    pd.DataFrame({"u": np.sin(np.arange(40)), "y": np.cos(np.arange(40))}).to_csv(
+        tmp_path / "in.csv", index=False
+    )
+    status = command("run", "lattice", tmp_path / "in.csv", *options.split(), "-o", tmp_path / "o")
+    assert status == 2
+    assert cause in " ".join(capsys.readouterr().err.split())
+    assert not (tmp_path / "o" / "output.csv").exists()
+
+
+def test_what_the_verilog_learns_comes_back_as_a_fixed_neuron(tmp_path):
+    u = 4 + np.random.default_rng(0).normal(size=(2, 1500))
+    y = -20 + signal.lfilter(*signal.butter(2, 0.3), 7 * (u - 4))
+    for name, *columns in zip(("train", "test"), u, y, strict=True):
+        frame = pd.DataFrame(dict(zip("uy", columns, strict=True)))
+        frame.to_csv(tmp_path / f"{name}.csv", index=False)
+    learning = ("--columns", "u", "--target", "y")
+    output, report = run(
+        tmp_path / "a",
+        tmp_path / "train.csv",
+        *learning,
+        "--test",
+        tmp_path / "test.csv",
+        "--epochs",
+        3,
+        on="icarus",
+    )
+    assert report["mismatches"] == 0
+    assert report["test_error_db"] < -40
+    assert (output.prediction + output.error).to_numpy() == pytest.approx(y[0])
+    page = (tmp_path / "a" / "report.html").read_text()
+    assert all(title in page for title in ("Learning curve", "Poles", "Held-back data"))
+
+    weights = ("--weights", tmp_path / "a" / "weights.json")
+    fixed, _ = run(tmp_path / "b", tmp_path / "test.csv", *weights)
+    assert np.sqrt(np.mean((fixed.u - y[1]) ** 2)) == pytest.approx(report["test_rmse"], rel=0.05)
+    _, frozen = run(tmp_path / "c", tmp_path / "test.csv", *weights, *learning, "--freeze")
+    assert frozen["output_rmse"] == pytest.approx(report["test_rmse"], rel=0.05)
+    for extra, learns in (((), False), (("--learn", "--angle-rate", 2), True)):
+        assert command("generate", "lattice", *weights, *extra, "-o", tmp_path / "d") == 0
+        parameters = json.loads((tmp_path / "d" / "manifest.json").read_text())["parameters"]
+        assert parameters["learns"] == learns
+        assert any(parameters["coefficients"][0])
+    assert parameters["settings"][1] == 2
+
+
+@pytest.mark.parametrize(("order", "share"), [(2, 0.9), (4, 0.75)])
+def test_most_random_plants_are_learned_to_50_db(order, share):
+    rng, learned = np.random.default_rng(100 + order), []
+    for _ in range(20):
+        u = rng.normal(0, 0.5, 100_000)
+        y = np.tanh(reference.ladder_sum(random_lattice(rng, order, 0.8), u))
+        result = outcome({"u": u, "y": y}, target="y", order=order, schedule="converge")
+        learned.append(level(result.output.values[80_000:, 1], y[80_000:]) < -50)
+    assert np.mean(learned) >= share
+
+
+def test_each_channel_learns_its_own_plant():
+    u = np.random.default_rng(0).normal(size=20_000)
+    targets = {kind: signal.lfilter(*signal.butter(2, 0.3, kind), u) for kind in ("low", "high")}
+    result = outcome({"u": u, **targets}, target="low,high", channels=4)
+    assert result.output.names == ("low_prediction", "low_error", "high_prediction", "high_error")
+    assert max(result.facts["test_error_db_by_channel"]) < -60
+
+
+def test_a_saturating_amplifier_of_unknown_swing_is_modelled():
+    u = np.random.default_rng(0).normal(size=20_000)
+    y = 12 * np.tanh(signal.lfilter(*signal.butter(2, 0.2), u))
+    facts = outcome({"u": u, "y": y}, target="y").facts
+    assert facts["activation"] == "tanh"
+    assert facts["test_error_db"] < -40
+
+
+def test_a_resonance_is_10_db_better_than_nlms_with_as_many_multiplies():
+    rng = np.random.default_rng(0)
+    u = rng.normal(size=20_000)
+    y = signal.lfilter([1, 0.3], [1, -2 * 0.98 * np.cos(0.5), 0.98**2], u)
+    y += 0.01 * y.std() * rng.normal(size=len(y))
+    ours = outcome({"u": u, "y": y}, target="y").output.values[-4000:, 1]
+    # The learning neuron has 29 multipliers at most, and NLMS takes two a tap: it gets twice that.
+    history = np.lib.stride_tricks.sliding_window_view(np.pad(u, (28, 0)), 29)
+    theirs = padasip.filters.FilterNLMS(29, mu=0.05, w="zeros").run(y, history)[1][-4000:]
+    assert level(ours, theirs) < -10
+
+
+@pytest.mark.parametrize(("rate", "seconds", "band"), [(500, 60, 20), (8000, 10, 3000)])
+def test_drifting_hum_is_taken_out_by_30_db(rate, seconds, band):
+    time = np.arange(rate * seconds) / rate
+    phase = 2 * np.pi * np.cumsum(50 + 0.2 * np.sin(time / 3)) / rate
+    noise = np.random.default_rng(0).normal(size=len(time))
+    clean = signal.lfilter(*signal.butter(2, band, fs=rate), noise)
+    hum = 5 * clean.std() * (1 + 0.2 * time / seconds) * np.sin(phase + 1 + 0.2 * time / seconds)
+    cleaned = outcome({"mains": np.sin(phase), "y": clean + hum}, target="y").output.values[:, 1]
+    assert level((cleaned - clean)[rate:], hum[rate:]) < -30
+
+
+def test_track_follows_a_plant_whose_poles_move():
+    u = np.random.default_rng(0).normal(size=(2, 40_000))
+    y = [
+        signal.lfilter(*signal.butter(2, edge), part)
+        for edge, part in zip((0.2, 0.5), u, strict=True)
+    ]
+    columns = {"u": u.ravel(), "y": np.ravel(y)}
+    errors = outcome(columns, target="y", schedule="track", epochs=1).output.values[:, 1]
+    assert level(errors[35_000:40_000], y[0][-5000:]) < -40
+    assert level(errors[-5000:], y[1][-5000:]) < -40
+
+
+@pytest.mark.parametrize("u", [np.zeros(200), np.full(200, 3.0), np.sin(np.arange(200.0))])
+def test_an_input_that_explains_nothing_is_said_to(u):
+    y = np.random.default_rng(0).normal(size=200)
+    assert "less than half" in outcome({"u": u, "y": y}, target="y").warnings[-1]
