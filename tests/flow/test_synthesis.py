@@ -78,7 +78,8 @@ def test_dsps_take_their_registers_and_cascades(tmp_path):
     netlist = checked(
         """
         wire signed [15:0] a = x[15:0], b = x[31:16], c = x[47:32], d = x[63:48];
-        reg signed [15:0] held = 0, late = 0;
+        reg signed [15:0] held = 0;
+        reg signed [17:0] late = 0;
         (* keep *) reg signed [15:0] kept = 0;
         reg signed [33:0] m1 = 0, m2 = 0, m3 = 0, m4 = 0, m5 = 0, m6 = 0;
         reg signed [35:0] rounded = 0, chained = 0, total = 0;
@@ -89,11 +90,11 @@ def test_dsps_take_their_registers_and_cascades(tmp_path):
         wire signed [34:0] narrow = m6 + $signed(x[127:96]);
         always @(posedge clk) begin
           held <= x[79:64];
-          late <= x[95:80];
+          late <= {x[95:80], 2'b0};
           kept <= x[111:96];
           reload <= &x[127:125];
           m1 <= a * b;
-          m2 <= $signed({late, 2'b0}) * c;
+          m2 <= late * c;
           m3 <= a * d;
           m4 <= b * c;
           m5 <= b * d;
