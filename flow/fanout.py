@@ -3,8 +3,8 @@
 from eigenlattice.flow.netlist import FLIP_FLOPS, Netlist, pins
 
 LOADS_PER_COPY = 24
-CONTROL_LOAD = 0.25
-"""An enable or a reset reaches four flip-flops through one pin of their slice."""
+CONTROL_LOAD = 0.5
+"""The flip-flops of a slice share its pins for enable and reset."""
 CONTROL_PORTS = ("CE", "R", "S")
 COPY_OF = "COPY_OF"
 """The attribute that a flip-flop and its copies share. The placer deals their loads afresh."""

@@ -140,7 +140,7 @@ def test_busy_cells_are_copied(tmp_path):
         """,
         tmp_path,
     )
-    assert sum(COPY_OF in cell["attributes"] for cell in netlist.cells.values()) == 4
+    assert sum(COPY_OF in cell["attributes"] for cell in netlist.cells.values()) == 6
     assert netlist.counts()["CARRY4"] == 8
     loads = netlist.loads()
     for carry in netlist.of_type("CARRY4").values():
