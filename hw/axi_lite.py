@@ -40,7 +40,7 @@ def axi_lite_signature(registers: RegisterMap) -> wiring.Signature:
         "ar": (Out, {"addr": address}),
         "r": (In, {"data": WORD_BITS, "resp": 2}),
     }
-    members = {}
+    members: dict[str, wiring.Member] = {}
     for channel, (flow, payload) in channels.items():
         members |= {channel + name: flow(bits) for name, bits in payload.items()}
         members |= {f"{channel}valid": flow(1), f"{channel}ready": flow(1).flip()}

@@ -5,6 +5,7 @@ The simulator prints `@alive` while it works, and then `@done`, `@stuck` or `@su
 """
 
 import os
+import re
 import select
 import shutil
 import subprocess
@@ -158,24 +159,21 @@ class LiveSimulator(Device):
             self._process.stdin.write(f"{command}\n".encode())
 
     def _await_answer(self) -> None:
-        while True:
-            log, mark, rest = self._output.partition(b"\n@")
-            answer, complete, rest = rest.partition(b"\n")
-            if not (mark and complete):
-                if not self._hear():
-                    status = self._process.wait()
-                    raise process.ToolFailure(self.name, status, log.decode(errors="replace"))
-                continue
-            self._output = rest
-            if answer == b"stuck":
-                raise CheckError(
-                    f"the core gave no answer in {self._patience} clocks on {self.name}"
-                )
-            if answer == b"surplus":
-                raise CheckError(f"the core answered where nothing was asked on {self.name}")
-            if answer == b"done":
-                self._unanswered -= 1
-                return
+        while (answer := self._next_word()) == b"alive":
+            pass
+        self._unanswered -= 1
+        if answer == b"stuck":
+            raise CheckError(f"the core gave no answer in {self._patience} clocks on {self.name}")
+        if answer == b"surplus":
+            raise CheckError(f"the core answered where nothing was asked on {self.name}")
+
+    def _next_word(self) -> bytes:
+        while not (said := re.search(rb"\n@(\w+)\n", self._output)):
+            if not self._hear():
+                log = self._output.decode(errors="replace")
+                raise process.ToolFailure(self.name, self._process.wait(), log)
+        self._output = self._output[said.end() :]
+        return said[1]
 
     def _hear(self) -> bool:
         """Take in what the simulator has printed, unless it has ended."""

@@ -25,6 +25,10 @@ def cocotb_command(
 
 def _main() -> None:
     from cocotb_test.simulator import Icarus
+    from find_libpython import find_libpython
+
+    if not find_libpython():
+        sys.exit("cocotb needs libpython, which this Python lacks; install it, or use Verilator")
 
     class SharedConsole(Icarus):
         def execute(self, commands: list[list[str]]) -> None:

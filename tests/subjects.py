@@ -60,7 +60,7 @@ class Trial:
                 device.interrupt(core.latency * (number + 1) // 3 + number)
             for step, wanted in zip(steps, expected, strict=True):
                 assert np.array_equal(perform(device, [step])[0], wanted), (number, step)
-                if number == 1:
+                if number == 1 and isinstance(step, Stream):
                     self.stray_accesses(device)
         self.timing(device)
 

@@ -30,7 +30,7 @@ def yosys(folder, script):
 
 
 def plant_faults(folder, core):
-    """Write mutants.v and mutants.il; mutant 0 is the original. Returns each one's command."""
+    """Write mutants.v, in which mutant 0 is the original. Returns each one's command."""
     (folder / "subject.v").write_text(Export(core, "subject").verilog)
     yosys(
         folder,
@@ -42,7 +42,7 @@ def plant_faults(folder, core):
     faults = [line for line in (folder / "list").read_text().splitlines() if "CLK " not in line]
     faults = faults[:MUTANTS]
     planted = (f"{fault} -ctrl mutant {SELECT_BITS} {n}" for n, fault in enumerate(faults, 1))
-    script = ["read_rtlil subject.il", *planted, "opt_clean", "write_rtlil mutants.il"]
+    script = ["read_rtlil subject.il", *planted, "opt_clean"]
     yosys(folder, "\n".join([*script, "write_verilog -noattr mutants.v"]))
     return faults
 
@@ -75,9 +75,10 @@ def write_miter(folder, parameters):
     defines = " ".join(f"-D{name}={value}" for name, value in macros.items())
     yosys(
         folder,
-        f"""read_rtlil mutants.il; memory_map; setundef -zero -init; dffunmap; techmap; aigmap
-        read_verilog -sv {defines} miter.sv; hierarchy -top miter; proc; flatten; techmap; aigmap
-        setundef -zero -undriven; opt_clean -purge; rename -hide; write_aiger -zinit -symbols miter.aig""",
+        f"""read_verilog mutants.v; read_verilog -sv {defines} miter.sv; hierarchy -top miter
+        proc; memory -nordff; setundef -zero -init; dffunmap; techmap; aigmap
+        opt_clean -purge; rename -hide
+        flatten -noscopeinfo; setundef -zero -undriven; write_aiger -zinit -map inputs miter.aig""",
     )
     abc(folder, "read miter.aig; write miter.blif")
 
@@ -93,13 +94,14 @@ def abc(folder, script, cpu_seconds=900):
 
 def proved_equivalent(folder, mutant):
     text = (folder / "miter.blif").read_text()
-    for bit in range(SELECT_BITS):
-        constant = f".names mutant[{bit}]\n {mutant >> bit & 1}\n"
-        text = text.replace(f"mutant[{bit}]", f"unused{bit}", 1).replace(".end", f"{constant}.end")
+    inputs = re.findall(r"\bpi\d+", text.partition(".outputs")[0])
+    for place, bit in re.findall(r"input (\d+) (\d) mutant", (folder / "inputs").read_text()):
+        constant = f".names {inputs[int(place)]}\n {mutant >> int(bit) & 1}\n.end"
+        text = text.replace(inputs[int(place)], f"unused{bit}", 1).replace(".end", constant)
     (folder / "one.blif").write_text(text)
     with suppress(process.ToolFailure):  # out of time
         output = abc(folder, f"read one.blif; strash; {PROOF}", PROOF_CPU_SECONDS)
-        return "Networks are equivalent" in output
+        return "Networks are equivalent" in output or "UNSATISFIABLE" in output
     return False
 
 
@@ -108,9 +110,10 @@ def test_the_trial_catches_the_mutants(subject, tmp_path):
     trial = Trial(subject)
     faults = plant_faults(tmp_path, trial.core)
     assert len(faults) == MUTANTS
+    write_miter(tmp_path, trial.core.parameters)
+    assert proved_equivalent(tmp_path, 0)
     assert not catches(trial, tmp_path, 0)
     unnoticed = [n for n in range(1, MUTANTS + 1) if not catches(trial, tmp_path, n)]
-    write_miter(tmp_path, trial.core.parameters)
     assert not proved_equivalent(tmp_path, min({*range(1, MUTANTS)} - {*unnoticed}))
     survivors = [n for n in unnoticed if not proved_equivalent(tmp_path, n)]
     caught = MUTANTS - len(unnoticed)

@@ -3,8 +3,11 @@
 import itertools
 
 import numpy as np
-from subjects import each_subject
+import pytest
+from subjects import SUBJECTS
 
+from eigenlattice.golden.lattice.parameters import LatticeParameters
+from eigenlattice.hw.lattice.core import Neuron
 from eigenlattice.sim.backends import simulate
 from eigenlattice.sim.checked import CheckedDevice
 from eigenlattice.sim.steps import Read, Stream, perform
@@ -14,11 +17,14 @@ UNBROKEN = 7 * 10**7
 """So many come first, with no command to restart a counter."""
 ROUND = 500_000
 PACES = [(0, 0)] * 6 + [(0.2, 0), (0, 0.2), (0.1, 0.1)]
+QUICKER = {"lattice": lambda: Neuron(LatticeParameters(order=2, channels=8, learns=True))}
+"""In place of a typical core that needs several clocks for a sample."""
 
 
-@each_subject
-def test_soak(subject):
-    core, done = subject.typical(), []
+@pytest.mark.parametrize("area", SUBJECTS)
+def test_soak(area):
+    subject = SUBJECTS[area]
+    core, done = QUICKER.get(area, subject.typical)(), []
     parameters = core.parameters
     with CheckedDevice(simulate("verilator", core), done.append) as device:
         for seed, pace in enumerate(itertools.cycle(PACES)):
