@@ -28,6 +28,12 @@ flash: install
 bench: .venv/.bench install
 	$(BIN)/python -m benchmarks $(ARGS)
 
+soak: .venv/.dev install
+	$(BIN)/pytest -s $(addprefix tests/campaigns/,soak.py random_cores.py long_proofs.py)
+
+mutate: .venv/.dev install
+	$(BIN)/pytest -s tests/campaigns/mutation.py
+
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --editable . && touch $@
 
