@@ -1,5 +1,6 @@
 """Packs a netlist with nextpnr, places it with our own placer, and routes it with nextpnr."""
 
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +32,8 @@ for _, cell in ctx.cells:
         cell.setAttr("NEXTPNR_BEL", cell.attrs["BEL"])
 """
 """Packing places pads, and clock cells that have a dedicated route, but does not write it down."""
+RAM_MATTERS_BELOW = 3600
+"""Picoseconds. In a slower design the way out of a block RAM is not worth a search."""
 ROUTER_SETTINGS = {
     "synth": "1",  # or nextpnr adds I/O buffers again
     "router2/estimateWeight": "1.0",  # the default of 1.25 is hardly quicker, and takes detours
@@ -61,6 +64,7 @@ class PackedDesign:
         self.timeout = 300 + len(netlist.cells) / 20
         netlist.write(scratch / "netlist.json")
         (scratch / "pins.xdc").write_text(xdc(netlist, pins, database))
+        shutil.copy(Path(__file__).parent / "placement/ram_registers.py", scratch)
         (scratch / "pack.py").write_text(PACK_SCRIPT)
         (scratch / "lut_delays.py").write_text(workarounds.TRUE_LUT_DELAYS)
         self._nextpnr(
@@ -81,9 +85,10 @@ class PackedDesign:
         bind(placed, self.placer.packing, placement)
         placed.module["settings"] = ROUTER_SETTINGS
         placed.write(folder / "placed.json")
+        seating = " --pre-route ../ram_registers.py" if placement.period < RAM_MATTERS_BELOW else ""
         log = self._nextpnr(
             f"--json placed.json --no-pack --no-place --seed {seed} --timing-allow-fail"
-            " --post-route ../lut_delays.py"
+            f"{seating} --post-route ../lut_delays.py"
             f" --freq {1e6 / placement.period:.0f} --write {ROUTED} --sdf {SDF}"
             f" -o fasm={FASM} -l {LOG}",
             folder,

@@ -15,6 +15,7 @@ from eigenlattice.flow.placement.fabric import BLOCK_RAM, DSP, SLICE
 
 LOGIC, LONE_FLIP_FLOP, WHOLE_SITE = range(3)
 POSITIONS = "ABCD"
+LUT_SLOTS, X_SLOTS = 0x0F, 0xF0
 NO_CONTROL_SET = -1
 LUT, FLIP_FLOP = "SLICE_LUTX", "SLICE_FFX"
 
@@ -30,6 +31,8 @@ class Block:
     """It must sit directly above the block before it."""
     barred_positions: int = 0
     """A bit for each position that cannot take a lone flip-flop beside this block."""
+    slots: int = LUT_SLOTS
+    """A bit for each slot that a block of one slot may take."""
 
 
 class Packing:
@@ -49,14 +52,18 @@ class Packing:
             self._add_carry(name, continues)
         for name, continues in self._chains("DSP48E1", ("PCIN0", "ACIN0", "BCIN0")):
             self._add(Block(WHOLE_SITE, DSP, {name: "DSP48E1"}, continues_chain=continues))
-        for name in netlist.of_type("RAMB18E1"):
+        rams = netlist.of_type("RAMB18E1")
+        for name in rams:
             self._add(Block(WHOLE_SITE, BLOCK_RAM, {name: "RAMB18E1"}))
         for name in self._left(LUT):
             block = Block(LOGIC, SLICE, {name: "6LUT"})
             self._attach_flip_flop(block, name, "O6", "FF")
             self._add(block)
         for name in self._left(FLIP_FLOP):
-            self._add(Block(LONE_FLIP_FLOP, SLICE, {name: "FF"}, self._control_set(name)))
+            # A block RAM is too slow to leave time for a LUT on the way.
+            slots = X_SLOTS if self._driver(name, "D") in rams else X_SLOTS | LUT_SLOTS
+            control_set = self._control_set(name)
+            self._add(Block(LONE_FLIP_FLOP, SLICE, {name: "FF"}, control_set, slots=slots))
 
     def family(self, name: str) -> str:
         """The same for a flip-flop and all its copies."""

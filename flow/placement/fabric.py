@@ -24,6 +24,8 @@ class Fabric:
             for site in filter(None, map(SITE_NAME.fullmatch, tile["sites"])):
                 kind, column, row = SITE_PREFIXES.index(site[1]), int(site[2]), int(site[3])
                 x, y = map(int, tile_name.rsplit("_X")[-1].split("Y"))
+                # Wires that cross a block RAM are slow, so it counts as one step to its other side.
+                x += {"BRAM_L": 1, "BRAM_R": -1}.get(tile["type"], 0)
                 half = (column if kind == SLICE else row) % 2
                 in_tile = f"X{half}Y0" if kind == SLICE else f"X0Y{half}"
                 self.names.append(f"X{tile['grid_x']}Y{tile['grid_y']}/{site[1]}_{in_tile}")

@@ -39,6 +39,7 @@ class Layout(NamedTuple):
     shape: np.ndarray
     control_set: np.ndarray
     continues_chain: np.ndarray
+    slots: np.ndarray
     barred_positions: np.ndarray
     places: np.ndarray
     contents: np.ndarray
@@ -99,7 +100,7 @@ def _settle(layout: Layout, block: int, site: int, slot: int) -> None:
 @inner
 def _admits(layout: Layout, site: int, slot: int, block: int) -> bool:
     """Whether a slice can take the block in place of what is now in the slot."""
-    if slot >= FIRST_LONE_SLOT and layout.shape[block] == LOGIC:
+    if not layout.slots[block] >> slot & 1:
         return False
     carry = layout.contents[site, SITE_SLOT]
     if carry != EMPTY and (

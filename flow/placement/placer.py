@@ -62,6 +62,7 @@ class Placer:
             shape=self._column("shape"),
             control_set=self._column("control_set"),
             continues_chain=self._column("continues_chain"),
+            slots=self._column("slots"),
             barred_positions=self._column("barred_positions"),
             places=np.zeros((len(self.packing.blocks), 5), np.int32),
             contents=np.full((len(self._fabric.names), moves.SLOTS), EMPTY, np.int32),
