@@ -7,12 +7,14 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
+from uuid import uuid4
 
 import numpy as np
 from scipy import signal
 
 from benchmarks.measuring import Settings
 from benchmarks.results import Row
+from eigenlattice.cores import CORES
 from eigenlattice.files.writing import write_csv
 from eigenlattice.flow import process
 from eigenlattice.table import Table
@@ -63,6 +65,25 @@ def demo(settings: Settings) -> Iterator[Row]:
     yield Timed("make demo, again", warm, peer="the first run", theirs=cold, target=60)
 
 
+def compiled_once(settings: Settings) -> Iterator[Row]:
+    with TemporaryDirectory() as scratch:
+        data = _recording(settings.size(ROWS), 1, Path(scratch))[0]
+        # A new module name makes new Verilog, which no cache can hold.
+        options = ["--on", "verilator", "--name", f"m{uuid4().hex}", "-o", f"{scratch}/out"]
+        first, again = (_cost(EIGENLATTICE, "run", "tanh", data, *options) for _ in range(2))
+    peer = "the first run, which compiles"
+    yield Timed("run tanh --on verilator, again", again.seconds, peer=peer, theirs=first.seconds)
+
+
+def long_jobs(settings: Settings) -> Iterator[Row]:
+    jobs = {"reproduce tanh": 120, "reproduce eigenfilter": 120}
+    jobs |= {f"build {core} --board arty-a7-35": 60 for core in CORES}
+    for words, target in list(jobs.items())[: 1 if settings.quick else None]:
+        with TemporaryDirectory() as scratch:
+            cost = _cost(EIGENLATTICE, *words.split(), "-o", scratch)
+        yield Timed(words, cost.seconds, target=target)
+
+
 def scaling(settings: Settings) -> Iterator[Row]:
     """Whole jobs on the model, with default options, start-up included."""
     rows = settings.size(ROWS)
@@ -83,8 +104,8 @@ def scaling(settings: Settings) -> Iterator[Row]:
                 )
 
 
-def _jobs(core: str, rows: int, columns: int, folder: Path) -> dict[str, list[str | Path]]:
-    """Each interface's command, on a recording of mixed and coloured noise."""
+def _recording(rows: int, columns: int, folder: Path) -> tuple[Path, Path]:
+    """Mixed and coloured noise, as CSV and as .npy."""
     rng = np.random.default_rng(0)
     mixing = np.linalg.qr(rng.normal(size=(columns, columns)))[0]
     sources = signal.lfilter([0.1], [1, -0.7], rng.normal(size=(rows, columns)), axis=0)
@@ -92,6 +113,11 @@ def _jobs(core: str, rows: int, columns: int, folder: Path) -> dict[str, list[st
     text, array = folder / f"{rows}.csv", folder / f"{rows}.npy"
     write_csv(text, Table(tuple(f"x{column}" for column in range(columns)), values))
     np.save(array, values)
+    return text, array
+
+
+def _jobs(core: str, rows: int, columns: int, folder: Path) -> dict[str, list[str | Path]]:
+    text, array = _recording(rows, columns, folder)
     return {
         "on a CSV file": [EIGENLATTICE, "run", core, text, "--on", "model", "-o", folder / "out"],
         "from Python": [sys.executable, "-c", THROUGH_PYTHON, core, array],
@@ -112,5 +138,7 @@ GROUPS = {
     "command-start": start_up,
     "command-generate": generate,
     "command-demo": demo,
+    "command-repeat": compiled_once,
     "command-scaling": scaling,
+    "command-long": long_jobs,
 }

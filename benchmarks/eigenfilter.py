@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import MEGA_RATE, Routed, Settings, circuit, routed
 from benchmarks.results import Row
+from eigenlattice.reproduce.eigenfilter.race import clocks_to_converge
 
 CPU = "float32 GHA in numba, one core"
 PAPER = "--preset paper"
@@ -36,21 +37,20 @@ def folded(settings: Settings) -> Iterator[Row]:
 
 
 def beside_paper(settings: Settings) -> Iterator[Row]:
-    from eigenlattice.reproduce.eigenfilter.race import clocks_to_converge
-
     ours, paper = _routed(settings, 3, 3), _routed(settings, 3, 3, preset="paper")
     rates = ours.mega_rate, MEGA_RATE, PAPER, paper.mega_rate
     yield Row("Eigenfilter 3 x 3", *rates, target_ratio=10, details=f"peer: {paper}")
     rates = ours.mega_rate / ours.dsps, MEGA_RATE, PAPER, paper.mega_rate / paper.dsps
     yield Row("Eigenfilter 3 x 3, per DSP", *rates, target_ratio=20)
     clocks = clocks_to_converge()
-    yield Row(
-        "Time to 0.999 on stock returns",
-        *(clocks["streaming"] / ours.mhz, "us", PAPER, clocks["paper"] / paper.mhz),
-        lower_is_better=True,
-        target_ratio=2,
-        details=f"{clocks['streaming']:,.0f} clocks against {clocks['paper']:,.0f}",
-    )
+    for entrant, peer in ("paper", PAPER), ("paper_best", f"{PAPER}, with its best --epochs"):
+        yield Row(
+            "Time to 0.999 on stock returns",
+            *(clocks["streaming"] / ours.mhz, "us", peer, clocks[entrant] / paper.mhz),
+            lower_is_better=True,
+            target_ratio=2,
+            details=f"{clocks['streaming']:,.0f} clocks against {clocks[entrant]:,.0f}",
+        )
 
 
 def _routed(settings: Settings, inputs: int, components: int, **options: str) -> Routed:

@@ -13,6 +13,7 @@ from eigenlattice import cores
 from eigenlattice.flow.fit import count_flip_flops, count_luts
 from eigenlattice.flow.implement import Implementation, measure
 from eigenlattice.flow.parts import find_part
+from eigenlattice.golden.parameters import Parameters
 from eigenlattice.hw.core import Core
 from eigenlattice.hw.export import Export
 from eigenlattice.options import make_options
@@ -66,11 +67,15 @@ class Routed:
         )
 
 
-def circuit(core: str, **options: Any) -> Core:
+def parameters(core: str, **options: Any) -> Parameters:
     """What `synth` makes of these options."""
     definition = cores.load(core)
     (chosen,) = make_options(options, definition.options)
-    return definition.circuit(definition.parameters(chosen, PART))
+    return definition.parameters(chosen, PART)
+
+
+def circuit(core: str, **options: Any) -> Core:
+    return cores.load(core).circuit(parameters(core, **options))
 
 
 def routed(settings: Settings, core: Core) -> Routed:

@@ -62,7 +62,7 @@ def errors(settings: Settings) -> Iterator[Row]:
             *(chosen[method], "%", peer_name, chosen[peer_name]),
             lower_is_better=True,
             target=target,
-            details=f"all input codes; other sizes in {picture.name}",
+            details=f"all {tanh_peers.INPUT} codes; other sizes in {picture.name}",
         )
 
 

@@ -2,6 +2,8 @@
 
 import json
 import math
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ import pytest
 import eigenlattice
 from eigenlattice.cli import main
 from eigenlattice.golden.errors import InputError
+from eigenlattice.hw.integration import register_table
 
 STEP = 2**-15
 
@@ -59,6 +62,16 @@ def test_formats_follow_the_data_where_the_function_does_not_level_off():
 def test_a_narrow_input_is_named_as_the_cause_of_the_error():
     (warning,) = eigenlattice.run("tanh", np.linspace(-4, 4, 99), input_fraction=19).warnings
     assert "Q1.19" in warning
+
+
+def test_the_docs_have_the_registers_and_errors_of_the_core():
+    page = (Path(__file__).parents[2] / "docs/tanh.md").read_text()
+    assert register_table(eigenlattice.Core("tanh").parameters.registers) in page
+    for method in ("interpolated", "table", "paper"):
+        (row,) = re.findall(rf"^\| `{method}` \| (\d.*) \|$", page, re.MULTILINE)
+        cores = [eigenlattice.Core("tanh", method=method, table_bytes=128 << n) for n in range(6)]
+        stated = [float(core.describe()["max error"].split(",")[0]) for core in cores]
+        assert [float(cell) for cell in row.split("|")] == stated
 
 
 def test_python_gives_the_limit_beyond_the_range():
