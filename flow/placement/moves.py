@@ -55,6 +55,25 @@ class Wiring(NamedTuple):
     wire_delays: np.ndarray
 
 
+class Workspace(NamedTuple):
+    """The inner loop cannot allocate."""
+
+    random_state: np.ndarray
+    plan: np.ndarray
+    moved: np.ndarray
+    """Rows of a block, its new site and its new slot."""
+    is_moving: np.ndarray
+
+
+def new_workspace(blocks: int, random: np.random.Generator) -> Workspace:
+    return Workspace(
+        random.integers(1 << 63, size=1, dtype=np.uint64),
+        np.empty((LONGEST_SWAP, 2), np.int32),
+        np.empty((LONGEST_SWAP * SLOTS, 3), np.int32),
+        np.zeros(blocks, np.bool_),
+    )
+
+
 # Without reference counts on their arrays, these run several times faster.
 inner = njit(cache=True, nogil=True, _nrt=False, fastmath=True, error_model="numpy")  # type: ignore[call-overload]
 inlined = njit(inline="always")
@@ -246,18 +265,17 @@ def _cost(
 
 
 @inner
-def _sweep(
+def sweep(
     layout: Layout,
     sites: Sites,
     wiring: Wiring,
+    workspace: Workspace,
     tries: int,
     temperature: float,
     reach: float,
-    state: np.ndarray,
-    plan: np.ndarray,
-    moved: np.ndarray,
-    is_moving: np.ndarray,
 ) -> None:
+    """Try random moves of at most about `reach` tiles, by Metropolis's rule."""
+    state, plan, moved, is_moving = workspace
     places, contents = layout.places, layout.contents
     for _ in range(tries):
         block = int(_random(state) * len(places))
@@ -302,19 +320,3 @@ def _sweep(
         if accept:
             for index in range(count):
                 _settle(layout, moved[index, 0], moved[index, 1], moved[index, 2])
-
-
-def sweep(
-    layout: Layout,
-    sites: Sites,
-    wiring: Wiring,
-    tries: int,
-    temperature: float,
-    reach: float,
-    state: np.ndarray,
-) -> None:
-    """Try random moves of at most about `reach` tiles, by Metropolis's rule."""
-    plan = np.empty((LONGEST_SWAP, 2), np.int32)
-    moved = np.empty((LONGEST_SWAP * SLOTS, 3), np.int32)
-    is_moving = np.zeros(len(layout.shape), np.bool_)
-    _sweep(layout, sites, wiring, tries, temperature, reach, state, plan, moved, is_moving)

@@ -104,7 +104,7 @@ class Placer:
         self, layout: Layout, links: Links, random: np.random.Generator, cancel: Event
     ) -> tuple[float, np.ndarray]:
         """The shortest period that was seen, and the places that gave it."""
-        state = random.integers(1 << 63, size=1, dtype=np.uint64)
+        workspace = moves.new_workspace(len(layout.shape), random)
         tries = max(FEWEST_TRIES, int(TRIES_PER_BLOCK * len(layout.shape)))
         best = np.inf, layout.places
         for progress in _rounds(ANNEALING_ROUNDS, cancel):
@@ -113,7 +113,7 @@ class Placer:
             if progress > 0.5 and period <= best[0] * AS_GOOD:
                 best = period, layout.places.copy()
             temperature, reach = _along(TEMPERATURES, progress), _along(REACHES, progress)
-            moves.sweep(layout, self._sites, wiring, tries, temperature, reach, state)
+            moves.sweep(layout, self._sites, wiring, workspace, tries, temperature, reach)
         return best
 
 

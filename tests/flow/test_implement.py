@@ -46,6 +46,15 @@ module top(input clk, reset, input [31:0] x, output reg [31:0] y, output reg les
     less <= taps < sum;
   end
 endmodule"""
+BLOCK_RAM = """
+module top(input clk, input [9:0] write_at, read_at, input [17:0] x, output reg [17:0] y);
+  reg [17:0] store [0:1023], word;
+  always @(posedge clk) begin
+    store[write_at] <= x;
+    word <= store[read_at];
+    y <= word;
+  end
+endmodule"""
 
 
 def test_three_chained_multipliers_are_slow(tmp_path):
@@ -61,13 +70,16 @@ def test_three_chained_multipliers_are_slow(tmp_path):
     assert list(result.report()["seeds"]) == ["1", "2"]
 
 
-@pytest.fixture(scope="module")
-def mixed(tmp_path_factory):
-    netlist, database = synthesize(MIXED, "top"), Database(PART)
-    clock = register_ports(netlist, database)
-    design = nextpnr.PackedDesign(netlist, clock, database, tmp_path_factory.mktemp("mixed"))
+def place_and_route(verilog, folder):
+    netlist, database = synthesize(verilog, "top"), Database(PART)
+    design = nextpnr.PackedDesign(netlist, register_ports(netlist, database), database, folder)
     routing = design.route(1, Event())
     return netlist, design, routing, Netlist((routing.folder / nextpnr.ROUTED).read_bytes())
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory):
+    return place_and_route(MIXED, tmp_path_factory.mktemp("mixed"))
 
 
 def test_without_dsps_the_rate_is_what_nextpnr_finds_before_it_moves_lut_pins(mixed):
@@ -131,8 +143,8 @@ def next_state(netlist, state, lut_output):
     }
 
 
-def test_the_routed_design_with_the_tables_in_its_fasm_is_the_netlist(mixed):
-    netlist, design, routing, routed = mixed
+def check_same_logic(netlist, design, routing, routed):
+    """The routed design, with the LUT tables of its FASM, must compute what the netlist does."""
     tiles = {name: f"X{t['grid_x']}Y{t['grid_y']}" for name, t in design.database.tiles.items()}
     fasm = (routing.folder / nextpnr.FASM).read_text()
     written = re.findall(r"(\w+)\.SLICE._(X\d)\.(.)LUT\.INIT\[63:0\] = 64'b(\d+)", fasm)
@@ -147,14 +159,27 @@ def test_the_routed_design_with_the_tables_in_its_fasm_is_the_netlist(mixed):
         index = sum(pin(lut, f"A{n + 1}", idle=1) << n for n in range(int(bel[-4])))
         return tables[bel[:-4]] >> index & 1
 
-    assert any(COPY_OF in cell["attributes"] for cell in routed.cells.values())
-    assert any("$passed" in name for name in routed.nets)
     for seed in range(20):
 
         def state(name, port, seed=seed):
             return random.Random(f"{seed} {name} {port}").getrandbits(1)
 
         assert next_state(routed, state, physical) == next_state(netlist, state, logical)
+
+
+def test_placing_and_routing_change_no_logic(mixed):
+    routed = mixed[-1]
+    assert any(COPY_OF in cell["attributes"] for cell in routed.cells.values())
+    assert any("$passed" in name for name in routed.nets)
+    check_same_logic(*mixed)
+
+
+def test_registers_sit_one_hop_from_their_block_ram(tmp_path):
+    results = place_and_route(BLOCK_RAM, tmp_path)
+    check_same_logic(*results)
+    slowest = results[2].paths[0]
+    assert slowest.start.startswith("RAMB18E1")
+    assert slowest.wires_ns <= 0.62
 
 
 def test_a_build_that_misses_its_clock_tries_again_and_leaves_nothing(tmp_path):
