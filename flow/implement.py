@@ -26,7 +26,7 @@ from eigenlattice.golden.errors import ToolError, require_range
 
 Say = Callable[[str], object]
 
-MOST_SEEDS = 1000
+MOST_SEEDS = 100
 MOST_AT_ONCE = 4
 """Each router takes a gigabyte or more."""
 PATHS_SHOWN = 3
