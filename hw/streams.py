@@ -9,6 +9,7 @@ from eigenlattice.hw.pipeline import BLOCK_RAM_WIDTH, delayed, registered, selec
 
 IN_FABRIC = {"logic_block": 1}
 """Keeps a memory out of block RAM in Yosys, and leaves other tools free to use LUT RAM."""
+IN_BLOCK_RAM = {"ram_style": "block"}
 ROWS = 4
 """One LUT chooses among four results."""
 MOST_WITHOUT_STORE = 13
@@ -107,10 +108,8 @@ class OutputBuffer(wiring.Component):
         words = []
         for low in range(0, self._width, BLOCK_RAM_WIDTH):
             word = Value.cast(self.payload)[low : low + BLOCK_RAM_WIDTH]
-            attrs = {"ram_style": "block"}
-            reader = _written(
-                m, f"store_{low}", depth, attrs, write_at, word, self.push
-            ).read_port()
+            store = _written(m, f"store_{low}", depth, IN_BLOCK_RAM, write_at, word, self.push)
+            reader = store.read_port()
             m.d.comb += reader.addr.eq(read_at)
             words.append(reader.data)
         return self._output(m, registered(m, Cat(words), "fetched_word"), load, take)

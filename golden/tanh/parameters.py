@@ -25,6 +25,7 @@ Method = Literal["interpolated", "table", "paper"]
 FEWEST_BYTES, MOST_BYTES = 64, 65536
 MOST_LANES = 16
 FEWEST_BITS, MOST_BITS = 4, 24
+MOST_FRACTION = 64
 CUSTOM = "custom"
 
 
@@ -83,7 +84,7 @@ class TanhParameters(Parameters):
             bits = usual_bits if bits is None else bits
             fraction = bits - integer if fraction is None else fraction
             require_range(f"{side}-bits", bits, FEWEST_BITS, MOST_BITS)
-            require_range(f"{side}-fraction", fraction, -64, 64)
+            require_range(f"{side}-fraction", fraction, -MOST_FRACTION, MOST_FRACTION)
             object.__setattr__(self, f"{side}_bits", bits)
             object.__setattr__(self, f"{side}_fraction", fraction)
 

@@ -72,8 +72,6 @@ class Rom(wiring.Component):
             port = memory.read_port()
             half = Const(words.index(word), 1)
             m.d.comb += port.addr.eq(Cat(self.address[lane][:BANK_ADDRESS_BITS], half))
-            result = registered(m, port.data, f"{name}_lane{lane}_word{word}")
             # A block RAM's output is slow. Its register must stay beside it, not move into a DSP.
-            result.attrs["keep"] = 1
-            results.append(result)
+            results.append(registered(m, port.data, f"{name}_lane{lane}_word{word}", keep=True))
         return results

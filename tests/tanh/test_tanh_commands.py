@@ -85,6 +85,7 @@ def test_python_gives_the_limit_beyond_the_range():
         ({"max_error": 0}, "above 0"),
         ({"max_error": 1e-4, "method": "table", "table_bytes": 2048}, "in 2048 bytes"),
         ({"output_fraction": 17}, "cannot hold"),
+        ({"function": "sin", "input_fraction": 8}, "follow this function only to"),
         ({"function": np.log}, "no finite value at -8"),
         ({"function": math.sqrt}, "math domain error|nonnegative"),
         ({"function": lambda x: 1j * x}, "fails on inputs"),

@@ -9,11 +9,13 @@ from eigenlattice.cores.tanh.options import TanhOptions
 from eigenlattice.golden.errors import InputError
 from eigenlattice.golden.formats import Floats
 from eigenlattice.golden.loading import load_object
-from eigenlattice.golden.tanh.parameters import MOST_BYTES, Method, TanhParameters
+from eigenlattice.golden.tanh.parameters import MOST_BYTES, MOST_FRACTION, Method, TanhParameters
 from eigenlattice.golden.tanh.search import cheapest
 from eigenlattice.golden.tanh.table import Function, finite_values
 
 PROBES = 1 << 16
+GROSS_ERROR = 0.01
+"""Of the output's full scale. A user who names no size or error expects better than this."""
 
 
 def design(options: TanhOptions, reach: float | None = None) -> TanhParameters:
@@ -38,10 +40,23 @@ def design(options: TanhOptions, reach: float | None = None) -> TanhParameters:
             parameters, input_fraction=_fraction(parameters.input_format.bits, reach)
         )
     parameters = _with_room_for_results(parameters, custom, options.output_fraction is None)
-    if options.max_error is None:
-        return parameters.fitted_to(custom) if custom else parameters
-    methods: list[Method] = [options.method] if options.method else ["table", "interpolated"]
-    return cheapest(parameters, options.max_error, methods, custom)
+    if options.max_error is not None:
+        methods: list[Method] = [options.method] if options.method else ["table", "interpolated"]
+        return cheapest(parameters, options.max_error, methods, custom)
+    parameters = parameters.fitted_to(custom) if custom else parameters
+    if options.table_bytes is None and not parameters.clips_input:
+        _require_likeness(parameters)
+    return parameters
+
+
+def _require_likeness(parameters: TanhParameters) -> None:
+    result = parameters.output_format
+    if parameters.max_error > result.step * max(2, GROSS_ERROR * result.highest):
+        raise InputError(
+            f"{parameters.table_bytes} bytes follow this function only to "
+            f"{parameters.max_error:.2g} over an input of {parameters.input_format}; narrow the "
+            "input, or give --max-error or --table-bytes"
+        )
 
 
 def custom_function(options: TanhOptions) -> Function | None:
@@ -82,4 +97,4 @@ def _with_room_for_results(
 
 def _fraction(bits: int, peak: float) -> int:
     """The most fraction bits with which `peak` is at most one step beyond the format."""
-    return bits - 1 - math.ceil(math.log2(peak))
+    return min(bits - 1 - math.ceil(math.log2(peak)), MOST_FRACTION)
