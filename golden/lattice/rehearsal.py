@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from eigenlattice.golden.lattice.analysis import decibels
 from eigenlattice.golden.lattice.host import snapshot
 from eigenlattice.golden.lattice.parameters import INPUT, LatticeParameters
 from eigenlattice.golden.lattice.plan import Plan, Recording
-from eigenlattice.golden.lattice.scaling import Scaling
+from eigenlattice.golden.lattice.scaling import Scaling, peak
 
 MOST_ROWS = 1 << 17
 MOST_CHANNELS = 4
@@ -25,7 +24,7 @@ GOOD_ENOUGH = -66.0
 """Decibels of error below which nothing more is tried."""
 WORTHWHILE = 0.05
 """Decibels that another setting must gain."""
-EPOCH_CHARGE = 0.15
+EPOCH_CHARGE = 0.03
 """Decibels that twice the epochs must gain."""
 SHORTEST_BLOCK, LONGEST_BLOCK = 64, 256
 RATE_MOVES = (
@@ -43,6 +42,12 @@ RATE_MOVES = (
 """Changes of the ladder's and the angles' rates that are tried."""
 
 
+class Excerpt(NamedTuple):
+    recording: Recording
+    expected: Floats
+    """As much of the target as the input could explain."""
+
+
 class Trial(NamedTuple):
     error: float
     """In decibels, of the frozen weights, or of the last epoch for a plan that tracks."""
@@ -57,12 +62,9 @@ def best_plan(recordings: Sequence[Recording], order: int, fixed: Mapping[str, A
 
     If the core's own settings leave much error, one thing at a time is changed while that helps.
     Where the plant drifts, angles that fit best when frozen can be poor ones to follow it with, so
-    a plan that only ever moves the ladder competes with the result.
+    the result competes with its linear twin and with a plan that only ever moves the ladder.
     """
-    rehearsed = [
-        each._replace(u=each.u[:MOST_ROWS], target=each.target[:MOST_ROWS])
-        for each in recordings[:MOST_CHANNELS]
-    ]
+    rehearsed = [_excerpt(each) for each in recordings[:MOST_CHANNELS]]
 
     @cache
     def trial(plan: Plan) -> Trial:
@@ -85,18 +87,41 @@ def best_plan(recordings: Sequence[Recording], order: int, fixed: Mapping[str, A
     best = changed(Plan())
     if trial(best).error > GOOD_ENOUGH:
         linear = changed(best, activation="none")
-        start = min(linear, best, key=lambda plan: trial(plan).cost)
+        # The core's own rates suit a wide-band input, and are too fast for an oversampled one.
+        careful = changed(linear, centred=True, tuned_to="input", ladder_rate=10, angle_rate=7)
+        start = min(linear, best, careful, key=lambda plan: trial(plan).cost)
         best = improved(start, _scalings, _starts, _rates)
         if trial(best).error > GOOD_ENOUGH and "following" not in fixed:
             ladder_only = improved(
                 changed(linear, tuned_to="input", angle_rate=0), _offsets, _slower
             )
-            _, best = min(
-                (_followed(plan, trial(plan), rehearsed, order) for plan in (ladder_only, best)),
-                key=itemgetter(0),
-            )
-    samples = trial(replace(best, following=fixed.get("following"))).epochs * len(rehearsed[0].u)
+            least, chosen = _followed(ladder_only, trial(ladder_only), rehearsed, order)
+            least -= WORTHWHILE
+            for plan in dict.fromkeys([changed(best, activation="none"), best]):
+                error, followed = _followed(plan, trial(plan), rehearsed, order)
+                if error < least:
+                    least, chosen = error - WORTHWHILE, followed
+            best = chosen
+    samples = trial(replace(best, following=fixed.get("following"))).epochs * len(
+        rehearsed[0].recording.u
+    )
     return replace(best, epochs=best.epochs or -(-samples // len(recordings[0].u)))
+
+
+def _excerpt(whole: Recording) -> Excerpt:
+    """An input of a few tones cannot explain what is far slower than they are.
+
+    Yet a pole near 1 would gain by following that, and take it out of a cleaned recording.
+    """
+    recording = whole._replace(u=whole.u[:MOST_ROWS], target=whole.target[:MOST_ROWS])
+    x = (recording.u - recording.u.mean()) / peak(recording.u)
+    power = np.abs(np.fft.rfft(x * np.hanning(len(x)))) ** 2
+    if np.sort(power)[-len(power) // 20 :].sum() <= 0.95 * power.sum():
+        return Excerpt(recording, recording.target)
+    lowest_tone = np.searchsorted(power.cumsum(), 0.01 * power.sum())
+    spectrum = np.fft.rfft(recording.target)
+    spectrum[1 : lowest_tone // 2] = 0
+    return Excerpt(recording, np.fft.irfft(spectrum, len(x)))
 
 
 def _offsets(plan: Plan) -> Iterator[dict[str, Any]]:
@@ -132,15 +157,15 @@ def _rates(plan: Plan) -> Iterator[dict[str, Any]]:
         }
 
 
-def _rehearse(plan: Plan, recordings: list[Recording], order: int) -> Trial:
+def _rehearse(plan: Plan, excerpts: list[Excerpt], order: int) -> Trial:
     """With the fewest epochs that come near the least error."""
-    rows = len(recordings[0].u)
+    rows = len(excerpts[0].expected)
     most = min(plan.epochs or MOST_EPOCHS, max(2, SAMPLE_BUDGET // rows))
     stops = [most] if plan.epochs else np.unique(np.geomspace(1, most, 12).round().astype(int))
     parameters = LatticeParameters(order, activation=plan.activation, learns=True)
     errors = np.zeros(len(stops))
     weights: list[list[Codes]] = [[] for _ in stops]
-    for recording in recordings:
+    for recording, expected in excerpts:
         model, scaling = parameters.model(), plan.scaling(recording)
         plan.set_up(model, [plan.first_weights(recording, parameters)])
         samples = scaling.samples(recording.u, recording.target, parameters)
@@ -150,7 +175,7 @@ def _rehearse(plan: Plan, recordings: list[Recording], order: int) -> Trial:
             weights[stop].append(codes := snapshot(model, 0))
             if not plan.track:
                 y = _activated(reference.ladder_sum(parameters.lattice(codes), x), plan)
-            errors[stop] += _error(y, recording.target, scaling) / len(recordings)
+            errors[stop] += _error(y, expected, scaling, rows // 32) / len(excerpts)
     costs = np.maximum(errors, GOOD_ENOUGH) + EPOCH_CHARGE * np.log2(stops)
     stop = costs.argmin()
     return Trial(errors[stop], int(stops[stop]), weights[stop], costs[stop])
@@ -160,42 +185,42 @@ def _activated(total: Floats, plan: Plan) -> Floats:
     return np.tanh(total) if plan.activation == "tanh" else total
 
 
-def _error(y: Floats, target: Floats, scaling: Scaling) -> float:
+def _error(y: Floats, target: Floats, scaling: Scaling, skipped: int) -> float:
     """Of the neuron's outputs, in decibels of the target.
 
-    The first rows are left out: a recording seldom starts from rest, as the neuron does.
+    Some rows are `skipped`: a recording seldom starts from rest, as the neuron does.
     """
     missed = (target - scaling.output_offset) / scaling.output_scale - y
     power = np.square(target / scaling.output_scale).mean()
-    return decibels(np.square(missed[len(y) // 32 :]).mean(), power)
+    return decibels(np.square(missed[skipped:]).mean(), power)
 
 
-def _followed(
-    plan: Plan, trial: Trial, recordings: list[Recording], order: int
-) -> tuple[float, Plan]:
+def _followed(plan: Plan, trial: Trial, excerpts: list[Excerpt], order: int) -> tuple[float, Plan]:
     """The least error from a trial's weights, frozen or following, and the plan that gives it.
 
     A fast ladder also lowers its error by chasing whatever else is in the target. So each rate is
-    judged by weights that are at least a block old, which can only gain from real drift.
+    judged by weights that are at least a block old, which can only gain from real drift. The
+    first quarter does not count, or a sharp pole could gain by ringing like the target's start.
     """
-    block = min(len(recordings[0].u) // 16, LONGEST_BLOCK)
-    if block < SHORTEST_BLOCK:
-        return trial.error, plan
+    rows = len(excerpts[0].expected)
+    block = min(max(rows // 16, SHORTEST_BLOCK), LONGEST_BLOCK)
+    rates = range(3, training.FASTEST + 1) if rows >= 16 * block else ()
+    plans = [plan, *(replace(plan, following=rate) for rate in rates)]
     parameters = LatticeParameters(order, activation=plan.activation, learns=True)
-    plans = [replace(plan, following=rate) for rate in range(3, training.FASTEST + 1)]
     errors = np.zeros(len(plans))
-    for recording, codes in zip(recordings, trial.weights, strict=True):
+    for (recording, expected), codes in zip(excerpts, trial.weights, strict=True):
         scaling = plan.scaling(recording)
         samples = scaling.samples(recording.u, recording.target, parameters)
         taps = reference.taps(parameters.lattice(codes), INPUT.to_float(samples[:, 0]))
-        for number, following in enumerate(plans):
+        for number, each in enumerate(plans):
             model = parameters.model()
-            ladders = following.led_in(model, [codes], samples) * 2
-            following.last_pass().set_up(model, ladders[:1])
-            for start in range(0, len(samples), block):
-                model.stream(samples[start : start + block])
-                ladders.append(snapshot(model, 0))
-            stale = parameters.ladder_format.to_float(ladders)[:, order:].repeat(block, axis=0)
-            y = _activated(np.einsum("nj,nj->n", taps, stale[: len(taps)]), plan)
-            errors[number] += _error(y, recording.target, scaling) / len(recordings)
-    return min((trial.error, plan), (errors.min(), plans[errors.argmin()]), key=itemgetter(0))
+            history = each.led_in(model, [codes], samples) * 2
+            each.last_pass().set_up(model, history[:1])
+            model.write("freeze", each.following is None)
+            for piece in np.split(samples, range(block, rows, block)):
+                model.stream(piece)
+                history.append(snapshot(model, 0))
+            stale = parameters.ladder_format.to_float(history)[:, order:].repeat(block, axis=0)
+            y = _activated(np.einsum("nj,nj->n", taps, stale[:rows]), plan)
+            errors[number] += _error(y, expected, scaling, rows // 4) / len(excerpts)
+    return errors.min(), plans[errors.argmin()]

@@ -34,12 +34,12 @@ GUARD_BITS = 18
 LADDER_UPDATE_SHIFT = STEP.fraction + REGRESSOR.fraction - LADDER_FRACTION - GUARD_BITS
 ANGLE_UPDATE_SHIFT = STEP.fraction + REGRESSOR.fraction - ANGLE.fraction - GUARD_BITS
 
-METERED = Format(REGRESSOR.bits - 4, REGRESSOR.fraction - 4)
+METERED = Format(REGRESSOR.bits - 5, REGRESSOR.fraction - 5)
 """The bits of a regressor that the power meters see."""
 METER_SHIFT = REGRESSOR.fraction - METERED.fraction
 CAUTION_SHIFT = DELTA.fraction - METERED.fraction - 3
 """The power meters count 8 delta as a regressor, so that a noisy target lowers the rate."""
-LEVEL_FLOOR = 9
+LEVEL_FLOOR = 7
 RATE_BITS = 4
 FASTEST = (1 << RATE_BITS) - 1
 UNIT_RATE = 12

@@ -1,6 +1,7 @@
 """The lattice's commands and Python API, as a user meets them."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import padasip
@@ -14,6 +15,7 @@ from eigenlattice.cli import main
 from eigenlattice.cores.lattice import DEFINITION, Options, RunOptions
 from eigenlattice.golden.errors import InputError
 from eigenlattice.golden.lattice import reference
+from eigenlattice.hw.integration import register_table
 from eigenlattice.table import Table
 from lattice.subject import random_lattice
 
@@ -235,3 +237,9 @@ def test_track_follows_a_plant_whose_poles_move():
 def test_an_input_that_explains_nothing_is_said_to(u):
     y = np.random.default_rng(0).normal(size=200)
     assert "less than half" in outcome({"u": u, "y": y}, target="y").warnings[-1]
+
+
+@pytest.mark.parametrize("learn", [False, True])
+def test_the_docs_show_the_registers(learn):
+    page = (Path(__file__).parents[2] / "docs" / "lattice.md").read_text(encoding="utf-8")
+    assert register_table(DEFINITION.parameters(Options(learn=learn)).registers).strip() in page

@@ -26,6 +26,7 @@ from eigenlattice.table import Table
 POOR_FIT = -3.0
 """Decibels of held-back error above which the neuron explains less than half of the target."""
 CURVE_POINTS = 400
+SHORTEST_AVERAGE = 64
 
 
 class LearningJob(Job):
@@ -194,7 +195,7 @@ class LearningJob(Job):
         channels, used = self.parameters.channels, len(self._first)
         self._plan.set_up(model, self._first)
         rows = self._records.training_rows * self._epochs
-        span = -(-rows // CURVE_POINTS)
+        span = max(-(-rows // CURVE_POINTS), SHORTEST_AVERAGE)
         sums = np.zeros(-(-rows // span) * channels)
         done = 0
         for chunk, _ in epoch_chunks(samples, self._epochs):
