@@ -15,6 +15,7 @@ from eigenlattice.golden.lattice.parameters import Activation, LatticeParameters
 from eigenlattice.golden.lattice.scaling import Scaling, learning_codes, peak
 
 LONGEST_LEAD_IN = 1 << 14
+PRIMING_ROWS = 1 << training.SCHEDULE.tracking_window
 
 
 class Recording(NamedTuple):
@@ -70,7 +71,7 @@ class Plan:
         self, device: Device, weights: list[Codes], samples: Codes, epochs: int
     ) -> list[Codes]:
         """Each channel's weights after the epochs. The device starts and ends fresh from reset."""
-        self.set_up(device, weights)
+        self.set_up(device, weights, samples)
         device.replay(samples, epochs)
         weights = [snapshot(device, channel) for channel in range(len(weights))]
         device.reset()
@@ -98,12 +99,18 @@ class Plan:
             angles[:2] = _broad_resonance(signal)[: parameters.order]
         return learning_codes(angles, ladder, parameters)
 
-    def set_up(self, device: Device, weights: Sequence[Codes]) -> None:
-        """Give a device that is fresh from reset these settings, and weights for each channel."""
+    def set_up(self, device: Device, weights: Sequence[Codes], samples: Codes) -> None:
+        """Ready a device that is fresh from reset for the samples, with each channel's weights.
+
+        Empty power meters make the first steps large, which would upset weights that only have to
+        follow. So the meters first hear the target alone, which moves no weight and no state.
+        """
         for name, value in self.settings.items():
             device.write(name, value)
         for channel, codes in enumerate(weights):
             commit(device, channel, codes)
+        if self.track:
+            device.stream(samples[: PRIMING_ROWS * device.parameters.stream_channels] * [0, 1])
 
 
 def _broad_resonance(signal: Floats) -> Floats:

@@ -24,6 +24,8 @@ GOOD_ENOUGH = -66.0
 """Decibels of error below which nothing more is tried."""
 WORTHWHILE = 0.05
 """Decibels that another setting must gain."""
+WORTHWHILE_ON_TONES = 0.5
+"""The same for learned angles over held ones, where a few tones say little about the poles."""
 EPOCH_CHARGE = 0.03
 """Decibels that twice the epochs must gain."""
 SHORTEST_BLOCK, LONGEST_BLOCK = 64, 256
@@ -46,6 +48,7 @@ class Excerpt(NamedTuple):
     recording: Recording
     expected: Floats
     """As much of the target as the input could explain."""
+    tonal: bool
 
 
 class Trial(NamedTuple):
@@ -96,7 +99,7 @@ def best_plan(recordings: Sequence[Recording], order: int, fixed: Mapping[str, A
                 changed(linear, tuned_to="input", angle_rate=0), _offsets, _slower
             )
             least, chosen = _followed(ladder_only, trial(ladder_only), rehearsed, order)
-            least -= WORTHWHILE
+            least -= WORTHWHILE_ON_TONES if rehearsed[0].tonal else WORTHWHILE
             for plan in dict.fromkeys([changed(best, activation="none"), best]):
                 error, followed = _followed(plan, trial(plan), rehearsed, order)
                 if error < least:
@@ -117,11 +120,11 @@ def _excerpt(whole: Recording) -> Excerpt:
     x = (recording.u - recording.u.mean()) / peak(recording.u)
     power = np.abs(np.fft.rfft(x * np.hanning(len(x)))) ** 2
     if np.sort(power)[-len(power) // 20 :].sum() <= 0.95 * power.sum():
-        return Excerpt(recording, recording.target)
+        return Excerpt(recording, recording.target, tonal=False)
     lowest_tone = np.searchsorted(power.cumsum(), 0.01 * power.sum())
     spectrum = np.fft.rfft(recording.target)
     spectrum[1 : lowest_tone // 2] = 0
-    return Excerpt(recording, np.fft.irfft(spectrum, len(x)))
+    return Excerpt(recording, np.fft.irfft(spectrum, len(x)), tonal=True)
 
 
 def _offsets(plan: Plan) -> Iterator[dict[str, Any]]:
@@ -165,10 +168,10 @@ def _rehearse(plan: Plan, excerpts: list[Excerpt], order: int) -> Trial:
     parameters = LatticeParameters(order, activation=plan.activation, learns=True)
     errors = np.zeros(len(stops))
     weights: list[list[Codes]] = [[] for _ in stops]
-    for recording, expected in excerpts:
+    for recording, expected, _ in excerpts:
         model, scaling = parameters.model(), plan.scaling(recording)
-        plan.set_up(model, [plan.first_weights(recording, parameters)])
         samples = scaling.samples(recording.u, recording.target, parameters)
+        plan.set_up(model, [plan.first_weights(recording, parameters)], samples)
         x = INPUT.to_float(samples[:, 0])
         for stop, epochs in enumerate(np.diff(stops, prepend=0)):
             y = parameters.output_format.to_float(model.replay(samples, int(epochs))[:, 0])
@@ -208,14 +211,14 @@ def _followed(plan: Plan, trial: Trial, excerpts: list[Excerpt], order: int) -> 
     plans = [plan, *(replace(plan, following=rate) for rate in rates)]
     parameters = LatticeParameters(order, activation=plan.activation, learns=True)
     errors = np.zeros(len(plans))
-    for (recording, expected), codes in zip(excerpts, trial.weights, strict=True):
+    for (recording, expected, _), codes in zip(excerpts, trial.weights, strict=True):
         scaling = plan.scaling(recording)
         samples = scaling.samples(recording.u, recording.target, parameters)
         taps = reference.taps(parameters.lattice(codes), INPUT.to_float(samples[:, 0]))
         for number, each in enumerate(plans):
             model = parameters.model()
             history = each.led_in(model, [codes], samples) * 2
-            each.last_pass().set_up(model, history[:1])
+            each.last_pass().set_up(model, history[:1], samples)
             model.write("freeze", each.following is None)
             for piece in np.split(samples, range(block, rows, block)):
                 model.stream(piece)

@@ -5,6 +5,7 @@ import pytest
 from amaranth.hdl import Fragment
 from amaranth.sim import Simulator
 from conformance import Stream, check_conformance, check_steps, check_verilog
+from lattice.subject import fixed, steps
 
 from eigenlattice.flow.synthesis import synthesize
 from eigenlattice.golden.lattice import training
@@ -14,7 +15,6 @@ from eigenlattice.golden.lattice.scaling import Scaling
 from eigenlattice.hw.export import Export
 from eigenlattice.hw.lattice.core import Neuron
 from eigenlattice.hw.lattice.section import Section
-from lattice.subject import fixed, steps
 
 
 def neuron(order, channels, activation, kind):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from lattice.subject import random_lattice
 from scipy import signal
 
 from eigenlattice.golden.errors import InputError
@@ -15,7 +16,6 @@ from eigenlattice.golden.lattice.design import NOISE_RMS, design, quantise
 from eigenlattice.golden.lattice.filters import Lattice
 from eigenlattice.golden.lattice.measurement import measure_response
 from eigenlattice.golden.lattice.parameters import INPUT, LatticeParameters
-from lattice.subject import random_lattice
 
 FIVE = {
     "band-pass": signal.butter(1, [1000, 1200], "band", fs=11025, output="sos"),

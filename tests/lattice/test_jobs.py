@@ -8,6 +8,7 @@ import padasip
 import pandas as pd
 import pytest
 import soundfile
+from lattice.subject import random_lattice
 from scipy import signal
 
 import eigenlattice
@@ -17,7 +18,6 @@ from eigenlattice.golden.errors import InputError
 from eigenlattice.golden.lattice import reference
 from eigenlattice.hw.integration import register_table
 from eigenlattice.table import Table
-from lattice.subject import random_lattice
 
 SOS = signal.ellip(4, 0.5, 50, 0.2, output="sos")
 
@@ -90,7 +90,7 @@ def test_a_seventh_column_gives_each_channel_its_filter():
     x = np.random.default_rng(0).normal(size=(2, 500))
     result = outcome({"a": x[0], "b": x[1]}, sos=sos, activation="none")
     truth = [signal.sosfilt(*pair) for pair in zip(filters, x, strict=True)]
-    assert result.output.values.T == pytest.approx(np.array(truth), abs=1e-3)
+    assert pytest.approx(np.array(truth), abs=1e-3) == result.output.values.T
 
 
 def test_a_board_takes_another_filter_only_if_its_words_hold_it():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from lattice.subject import fixed, random_lattice
 from scipy import signal
 
 from eigenlattice.golden.lattice import reference, training
@@ -14,7 +15,6 @@ from eigenlattice.golden.lattice.filters import Lattice
 from eigenlattice.golden.lattice.host import commit, snapshot
 from eigenlattice.golden.lattice.parameters import INPUT, LatticeParameters
 from eigenlattice.golden.lattice.scaling import Scaling, learning_codes
-from lattice.subject import fixed, random_lattice
 
 seeded = settings(max_examples=25, deadline=None, derandomize=True)
 seeds = st.integers(0, 2**32)

@@ -19,7 +19,7 @@ from eigenlattice.golden.formats import Codes, Floats
 from eigenlattice.golden.lattice.analysis import decibels
 from eigenlattice.golden.lattice.host import interleaved
 from eigenlattice.golden.lattice.parameters import LatticeParameters
-from eigenlattice.golden.lattice.plan import Plan
+from eigenlattice.golden.lattice.plan import PRIMING_ROWS, Plan
 from eigenlattice.golden.lattice.rehearsal import best_plan
 from eigenlattice.table import Table
 
@@ -73,6 +73,7 @@ class LearningJob(Job):
         self._first = [self._plan.first_weights(each, self.parameters) for each in self._recordings]
         self._epochs = self._plan.epochs or 0
         rows = self._epochs * records.training_rows + self._plan.lead_in_rows(records.training_rows)
+        rows += 2 * min(records.training_rows, PRIMING_ROWS) * self._plan.last_pass().track
         self.transfers = channels * (rows + len(records.whole.u))
 
     def run(self, device: Device) -> Outcome:
@@ -129,9 +130,10 @@ class LearningJob(Job):
     def _predict(
         self, device: Device, record: Record, weights: list[Codes], following: Plan | None
     ) -> Floats:
-        (following or self._plan).set_up(device, weights)
+        samples = self._samples(record)
+        (following or self._plan).set_up(device, weights, samples)
         device.write("freeze", following is None)
-        codes = device.stream(self._samples(record))[:, 0].reshape(len(record.u), -1)
+        codes = device.stream(samples)[:, 0].reshape(len(record.u), -1)
         return np.column_stack(
             [each.outputs(codes[:, k], self.parameters) for k, each in enumerate(self._scalings)]
         )
@@ -193,7 +195,7 @@ class LearningJob(Job):
         """Samples seen, and the error in decibels of each channel, from the model."""
         model, samples = self.parameters.model(), self._training_samples()
         channels, used = self.parameters.channels, len(self._first)
-        self._plan.set_up(model, self._first)
+        self._plan.set_up(model, self._first, samples)
         rows = self._records.training_rows * self._epochs
         span = max(-(-rows // CURVE_POINTS), SHORTEST_AVERAGE)
         sums = np.zeros(-(-rows // span) * channels)
