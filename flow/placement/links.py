@@ -4,6 +4,7 @@ from copy import copy
 from typing import Self
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from eigenlattice.flow.delays import Node
 from eigenlattice.flow.graph import TimingGraph
@@ -76,13 +77,19 @@ class Links:
         return links
 
     def choose_copies(self, places: np.ndarray) -> None:
-        """Feed each load from the nearest copy. So loads that share a slice's pin share a copy."""
+        """Divide a flip-flop's loads into equal districts, and give each to a copy near it."""
         for nodes, held, fed in self._families:
             loads = places[self._rows[fed, SINK]]
             loads[:, Y] += self._rows[fed, SINK_ROW + loads[:, moves.HALF]]
             across, up = (abs(loads[:, axis, None] - places[held, axis]) for axis in (X, Y))
             too_close = across + up < self._rows[fed, CLEARANCE, None]
-            nearest = (self._wire_delays[across, up] + moves.TOO_CLOSE * too_close).argmin(axis=1)
+            districts = _districts(loads[:, :2], len(held))
+            costs = np.zeros((len(held), len(held)))
+            delays = self._wire_delays[across, up] + moves.TOO_CLOSE * too_close
+            np.add.at(costs, districts, delays)
+            nearest = linear_sum_assignment(costs)[1][districts]
+            # A link that must keep its clearance shares no pin, and chooses for itself.
+            nearest = np.where(self._rows[fed, CLEARANCE], delays.argmin(axis=1), nearest)
             self._rows[fed, SOURCE], self._sources[self._edges[fed]] = held[nearest], nodes[nearest]
 
     def drivers(self) -> dict[Node, str]:
@@ -114,6 +121,19 @@ class Links:
         touching = apart[np.argsort(ends, kind="stable") // 2]
         weights = weights.astype(np.float32)
         return moves.Wiring(self._rows, weights, first, touching, self._wire_delays), period
+
+
+def _districts(points: np.ndarray, count: int) -> np.ndarray:
+    """Number each point's district. A tile is never divided, since its loads may share a pin."""
+    districts = np.zeros(len(points), int)
+    if count > 1 and len(points):
+        longer = np.ptp(points, axis=0).argmax()
+        keys = points[:, longer] * (points.max() + 1) + points[:, 1 - longer]
+        lower = count // 2
+        below = keys < np.sort(keys)[len(keys) * lower // count]
+        districts[below] = _districts(points[below], lower)
+        districts[~below] = lower + _districts(points[~below], count - lower)
+    return districts
 
 
 def _bus(pin: str) -> str:
