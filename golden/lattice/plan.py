@@ -110,7 +110,9 @@ class Plan:
         for channel, codes in enumerate(weights):
             commit(device, channel, codes)
         if self.track:
-            device.stream(samples[: PRIMING_ROWS * device.parameters.stream_channels] * [0, 1])
+            priming = samples[: PRIMING_ROWS * device.parameters.stream_channels].copy()
+            priming[:, 0] = 0
+            device.stream(priming)
 
 
 def _broad_resonance(signal: Floats) -> Floats:

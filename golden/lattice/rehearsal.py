@@ -180,7 +180,7 @@ def _rehearse(plan: Plan, excerpts: list[Excerpt], order: int) -> Trial:
                 y = _activated(reference.ladder_sum(parameters.lattice(codes), x), plan)
             errors[stop] += _error(y, expected, scaling, rows // 32) / len(excerpts)
     costs = np.maximum(errors, GOOD_ENOUGH) + EPOCH_CHARGE * np.log2(stops)
-    stop = costs.argmin()
+    stop = int(costs.argmin())
     return Trial(errors[stop], int(stops[stop]), weights[stop], costs[stop])
 
 
