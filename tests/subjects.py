@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from conformance import check_steps
 
-from eigenlattice.sim.steps import Stream, perform
+from eigenlattice.sim.steps import Read, Stream, perform
 
 AREAS = sorted(file.parent.name for file in Path(__file__).parent.glob("*/subject.py"))
 SUBJECTS = {area: import_module(f"{area}.subject") for area in AREAS}
@@ -27,28 +27,21 @@ class Trial:
     """A core's stimulus on Verilator, at every pace. The mutation campaign measures this."""
 
     PACES = ((0, 0), (0.5, 0), (0, 0.6), (0.3, 0.3), (0.95, 0), (0, 0.97))
-    CLOCKS = (
-        3000,
-        3000,
-        6000,
-        6000,
-        6000,
-        6000,
-        20_000,
-        20_000,
-        60_000,
-        60_000,
-        60_000,
-        10_000,
-        10**6,
-    )
+    CLOCKS = (*[3000] * 2, *[6000] * 4, *[20_000] * 2, *[60_000] * 3, 10_000, 10**6)
+    SHUFFLED = 36
+    """Further rounds, with the steps in any order and every register read after each."""
 
     def __init__(self, subject):
         self.core = subject.typical()
         parameters, self.rounds = self.core.parameters, []
-        for seed, clocks in enumerate(self.CLOCKS):
-            samples = max(clocks // self.core.interval, 400)
-            steps = subject.steps(parameters, np.random.default_rng(seed), samples)
+        reads = [Read(each.name) for each in parameters.registers if "r" in each.access]
+        for seed, clocks in enumerate([*self.CLOCKS, *[8000] * self.SHUFFLED]):
+            rng = np.random.default_rng(seed)
+            steps = subject.steps(parameters, rng, max(clocks // self.core.interval, 400))
+            if seed >= len(self.CLOCKS):
+                actions = [step for step in steps if not isinstance(step, Read)]
+                order = rng.permutation(len(actions))
+                steps = [step for at in order for step in (actions[at], *reads)]
             self.rounds.append((steps, perform(parameters.model(), steps)))
 
     def run(self, device):
@@ -60,7 +53,7 @@ class Trial:
                 device.interrupt(core.latency * (number + 1) // 3 + number)
             for step, wanted in zip(steps, expected, strict=True):
                 assert np.array_equal(perform(device, [step])[0], wanted), (number, step)
-                if number == 1 and isinstance(step, Stream):
+                if number in (1, len(self.CLOCKS)) and isinstance(step, Stream):
                     self.stray_accesses(device)
         self.timing(device)
 
