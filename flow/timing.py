@@ -51,7 +51,8 @@ def slowest_paths(delays: Delays, netlist: Netlist) -> list[TimedPath]:
         if (signal := re.sub(r"\d+", "", end)) not in paths:
             cells, wires = _trace(graph, arrivals[worse], graph.ends[check])
             start, through = names.of_pin(cells[0]), tuple(map(names.of_step, cells[1:]))
-            paths[signal] = TimedPath(start, through, end, periods[worse, check] / 1e3, wires / 1e3)
+            period = float(periods[worse, check])
+            paths[signal] = TimedPath(start, through, end, period / 1e3, wires / 1e3)
     found = list(paths.values())
     if delays.limits:
         cell = max(delays.limits, key=delays.limits.__getitem__)

@@ -82,11 +82,25 @@ def mixed(tmp_path_factory):
     return place_and_route(MIXED, tmp_path_factory.mktemp("mixed"))
 
 
-def test_without_dsps_the_rate_is_what_nextpnr_finds_before_it_moves_lut_pins(mixed):
+def test_without_dsps_the_rate_is_what_nextpnr_finds(mixed):
     _, _, routing, _ = mixed
     log = (routing.folder / nextpnr.LOG).read_text()
     theirs = float(re.findall(r"Max frequency for clock .*: ([\d.]+) MHz", log)[-1])
-    assert routing.fmax_mhz == pytest.approx(theirs, rel=0.003)
+    # While it routes, nextpnr leaves out the load on each wire; its SDF has it.
+    assert 0.98 * theirs <= routing.fmax_mhz <= theirs + 0.01
+
+
+def test_each_route_ends_on_its_lut_pin_so_that_the_sdf_has_its_delay(mixed):
+    routed = mixed[-1]
+    routes = {net["bits"][0]: net["attributes"]["ROUTING"] for net in routed.nets.values()}
+    ends = [
+        (lut["attributes"]["NEXTPNR_BEL"][:-4] + port[1], routes[bit].split(";")[::3])
+        for lut in routed.cells.values()
+        if lut["type"] == "SLICE_LUTX"
+        for port, _, bit in pins(lut, "input")
+    ]
+    assert len(ends) > 500
+    assert all(pin in wires for pin, wires in ends)
 
 
 def test_our_block_ram_delays_are_nextpnrs(mixed):
