@@ -86,7 +86,9 @@ class NeuronModel(Device):
         sums, saturated = kernels.filter_samples(
             samples.ravel(), channel, self._weights, self._taps, self._arithmetic
         )
-        return (training.tanh_table()(sums) if self._arithmetic.tanh else sums)[:, None], saturated
+        if self._arithmetic.tanh:
+            sums[:] = _at_every_code(training.tanh_table())[sums]
+        return sums[:, None], saturated
 
     def _learn(self, samples: Codes) -> tuple[Codes, bool]:
         sine, cosine, tanh = map(
