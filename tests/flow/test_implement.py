@@ -90,17 +90,22 @@ def test_without_dsps_the_rate_is_what_nextpnr_finds(mixed):
     assert 0.98 * theirs <= routing.fmax_mhz <= theirs + 0.01
 
 
-def test_each_route_ends_on_its_lut_pin_so_that_the_sdf_has_its_delay(mixed):
-    routed = mixed[-1]
-    routes = {net["bits"][0]: net["attributes"]["ROUTING"] for net in routed.nets.values()}
-    ends = [
-        (lut["attributes"]["NEXTPNR_BEL"][:-4] + port[1], routes[bit].split(";")[::3])
-        for lut in routed.cells.values()
-        if lut["type"] == "SLICE_LUTX"
-        for port, _, bit in pins(lut, "input")
+def test_the_sdf_holds_routed_delays_to_luts_and_not_nextpnrs_guess(mixed):
+    _, design, routing, routed = mixed
+
+    def guess(*cells):
+        bels = (routed.cells[cell]["attributes"]["NEXTPNR_BEL"] for cell in cells)
+        (x0, y0), (x1, y1) = (map(int, re.findall(r"\d+", bel)[:2]) for bel in bels)
+        return 500 + 25 * abs(x1 - x0) + 50 * abs(y1 - y0)
+
+    wires = read_delays(routing.folder / nextpnr.SDF, routed, design.database).wires
+    guessed = [
+        time == guess(source, sink)
+        for (source, _), (sink, _), time in wires
+        if routed.cells[sink]["type"] == "SLICE_LUTX"
     ]
-    assert len(ends) > 500
-    assert all(pin in wires for pin, wires in ends)
+    assert len(guessed) > 500
+    assert sum(guessed) < len(guessed) / 50  # by chance
 
 
 def test_our_block_ram_delays_are_nextpnrs(mixed):
