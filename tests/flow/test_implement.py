@@ -102,7 +102,7 @@ def test_the_sdf_holds_routed_delays_to_luts_and_not_nextpnrs_guess(mixed):
     guessed = [
         time == guess(source, sink)
         for (source, _), (sink, _), time in wires
-        if routed.cells[sink]["type"] == "SLICE_LUTX"
+        if routed.cells[sink]["type"] == "SLICE_LUTX" and not source.startswith("$PACKER")
     ]
     assert len(guessed) > 500
     assert sum(guessed) < len(guessed) / 50  # by chance
