@@ -53,23 +53,15 @@ def stream_proof(folder, core):
     return Proof(folder, "stream.sv", text, CAPACITY=core.latency + 2, LATENCY=core.latency)
 
 
-def prove_buffer(folder, monkeypatch, store):
-    """With its thresholds moved, a short pipeline gets any kind of store."""
-    *thresholds, latency = {None: (40, 40, 2), "flip-flops": (0, 40, 3), "block RAM": (0, 0, 5)}[
-        store
-    ]
-    for name, value in zip(["MOST_WITHOUT_STORE", "MOST_IN_FLIP_FLOPS"], thresholds, strict=True):
-        monkeypatch.setattr(streams, name, value)
+@pytest.mark.parametrize(("most_without_store", "latency"), [(40, 2), (0, 3)])
+def test_no_sample_is_lost(tmp_path, monkeypatch, most_without_store, latency):
+    """With the threshold moved, a short pipeline gets a store too."""
+    monkeypatch.setattr(streams, "MOST_WITHOUT_STORE", most_without_store)
     core = Pipe(stages=1)
     assert core.buffer.latency == latency
-    proof = stream_proof(folder, core)
+    proof = stream_proof(tmp_path, core)
     assert proof.holds_by_reachability()
     assert proof.reaches_every_goal(24)
-
-
-@pytest.mark.parametrize("store", [None, "flip-flops"])
-def test_no_sample_is_lost(tmp_path, monkeypatch, store):
-    prove_buffer(tmp_path, monkeypatch, store)
 
 
 def test_a_lost_sample_is_found(tmp_path):
