@@ -51,7 +51,7 @@ def ram_delayed(m: Module, value: ValueLike, clocks: int, name: str) -> Value:
         m.d.comb += reader.addr.eq(read_at)
         words.append(reader.data)
     joined = Cat(words)
-    return registered(m, joined.as_signed() if value.shape().signed else joined, name)
+    return registered(m, joined.as_signed() if value.shape().signed else joined, name, keep=True)
 
 
 class Taps:
