@@ -53,7 +53,7 @@ def stream_proof(folder, core):
     return Proof(folder, "stream.sv", text, CAPACITY=core.latency + 2, LATENCY=core.latency)
 
 
-@pytest.mark.parametrize(("most_without_store", "latency"), [(40, 2), (0, 3)])
+@pytest.mark.parametrize(("most_without_store", "latency"), [(40, 2), (0, 4)])
 def test_no_sample_is_lost(tmp_path, monkeypatch, most_without_store, latency):
     """With the threshold moved, a short pipeline gets a store too."""
     monkeypatch.setattr(streams, "MOST_WITHOUT_STORE", most_without_store)
