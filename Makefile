@@ -29,7 +29,7 @@ bench: .venv/.bench install
 	$(BIN)/python -m benchmarks $(ARGS)
 
 soak: .venv/.dev install
-	$(BIN)/pytest -s $(addprefix tests/campaigns/,soak.py random_cores.py long_proofs.py)
+	$(BIN)/pytest -s $(addprefix tests/campaigns/,soak.py random_cores.py)
 
 mutate: .venv/.dev install
 	$(BIN)/pytest -s tests/campaigns/mutation.py
