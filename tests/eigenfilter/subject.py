@@ -29,6 +29,12 @@ def full_scale(parameters, rng, rows):
     return rng.choice([SAMPLE.lowest, SAMPLE.highest], (rows, parameters.inputs))
 
 
+def bursts(parameters, rng, rows):
+    """The level jumps about over five decades, to reach every bit of the power meter."""
+    levels = np.repeat(10 ** rng.uniform(-5, 0, 8), -(-rows // 8))[:rows, None]
+    return SAMPLE.quantise(levels * rng.uniform(-1, 1, (rows, parameters.inputs)))
+
+
 def any_weights(count, rng):
     return rng.integers(WEIGHT.lowest, WEIGHT.highest + 1, count)
 
@@ -40,10 +46,21 @@ def steps(parameters, rng, samples):
     def stream(rows):
         return Stream(rows, rng.random(len(rows)) < 0.2)
 
+    def overflow():
+        """Tiny weights learn at a rate that throws them out of range; a write then rescues them."""
+        block = parameters.folding.block
+        return [
+            Write("weights", any_weights(size, rng) >> int(rng.integers(8, 14))),
+            stream(full_scale(parameters, rng, block + int(rng.integers(block)))),
+            Write("weights", any_weights(size, rng) >> 2),
+        ]
+
+    size = parameters.inputs * parameters.components
     state = [Write("snapshot"), Read("weights"), Read("mean"), Read("saturated")]
     return [
         stream(correlated(parameters, rng, 6 * part, 10 ** rng.uniform(-4, -1))),
-        stream(correlated(parameters, rng, 2 * part)),
+        *overflow(),
+        stream(bursts(parameters, rng, 2 * part)),
         *state,
         Write("freeze"),
         Read("freeze"),
@@ -52,14 +69,19 @@ def steps(parameters, rng, samples):
         Write("track", int(not parameters.track)),
         Read("track"),
         stream(correlated(parameters, rng, part)),
-        Write("weights", any_weights(parameters.inputs * parameters.components, rng)),
+        Write("weights", any_weights(size, rng)),
         Write("mean", any_weights(parameters.inputs, rng)),
         stream(full_scale(parameters, rng, 4 * part)),
         *state,
         Write("clear"),
         Write("track", int(parameters.track)),
         Read("saturated"),
+        Write("weights", any_weights(size, rng) >> 6),
+        stream(full_scale(parameters, rng, 2)),
+        Read("saturated"),
         Write("restart"),
-        stream(correlated(parameters, rng, 2 * part)),
+        stream(bursts(parameters, rng, part)),
+        *overflow(),
+        stream(correlated(parameters, rng, part)),
         *state,
     ]
