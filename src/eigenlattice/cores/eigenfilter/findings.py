@@ -109,6 +109,6 @@ def _warnings(assessment: Assessment, spectrum: Spectrum) -> list[str]:
         )
     if empty.any():
         warnings.append(
-            f"The data have no variance left for {listed(empty)}: ignore the direction."
+            f"Beside pc1 there is no variance left for {listed(empty)}: ignore the direction."
         )
     return warnings
