@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict, dataclass
+from itertools import islice
 from os import cpu_count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,6 +28,8 @@ from eigenlattice.golden.errors import ToolError, require_range
 Say = Callable[[str], object]
 
 MOST_SEEDS = 100
+SPARE_SEEDS = 4
+"""Tried until one routes, if none of those asked for does."""
 MOST_AT_ONCE = 4
 """Each router takes a gigabyte or more."""
 PATHS_SHOWN = 3
@@ -87,6 +90,10 @@ def measure(
         design = PackedDesign(netlist, pins, database, Path(scratch))
         with closing(route_seeds(design, range(1, seeds + 1), say)) as attempts:
             routings = list(attempts)
+        if not routings:
+            spares = range(seeds + 1, seeds + 1 + SPARE_SEEDS)
+            with closing(route_seeds(design, spares, say)) as attempts:
+                routings = list(islice(attempts, 1))
         keep_best(routings, folder)
     return summarise(routings, part, cells)
 

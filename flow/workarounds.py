@@ -123,7 +123,7 @@ def add_processor(netlist: Netlist, database: Database) -> None:
 
 def check_router_log(log: str) -> None:
     """nextpnr only warns of a missing route or of a hold violation, and still writes its files."""
-    if fault := re.search(r"Failed to find a route.*|Hold/min time violation.*", log):
+    if fault := re.search(r"Failed to find a route.*|Hold/min time violation", log):
         raise BadRouting(fault[0])
 
 

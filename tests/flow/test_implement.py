@@ -17,7 +17,7 @@ from eigenlattice.flow.harness import register_ports
 from eigenlattice.flow.netlist import FLIP_FLOPS, Netlist, pins, setting
 from eigenlattice.flow.parts import find_part
 from eigenlattice.flow.synthesis import synthesize
-from eigenlattice.golden.errors import CheckError, InputError
+from eigenlattice.golden.errors import CheckError, InputError, ToolError
 
 PART = find_part("xc7z010")
 CHAINED = """
@@ -217,6 +217,19 @@ def test_a_build_that_misses_its_clock_tries_again_and_leaves_nothing(tmp_path):
     for bad in ({"clk": Pin("H16")}, sites | {"led": Pin("Z99")}, sites | {"led": Pin("R14", "]")}):
         with pytest.raises(InputError):
             xdc(netlist, bad, Database(PART))
+
+
+def test_a_seed_that_does_not_route_is_replaced(tmp_path, monkeypatch):
+    route = nextpnr.PackedDesign.route
+
+    def all_but_the_first(design, seed, cancel):
+        if seed == 1:
+            raise ToolError("no route")
+        return route(design, seed, cancel)
+
+    monkeypatch.setattr(nextpnr.PackedDesign, "route", all_but_the_first)
+    verilog = "module top(input clk, a, output reg y); always @(posedge clk) y <= y ^ a; endmodule"
+    assert list(implement.measure(verilog, "top", PART, tmp_path).seed_mhz) == [2]
 
 
 def test_a_design_that_cannot_fit_is_not_placed(tmp_path, monkeypatch):
