@@ -45,7 +45,7 @@ def build(
     netlist = implement.checked_netlist(verilog, top, part, say, pads=True)
     workarounds.add_processor(netlist, database)
     with TemporaryDirectory() as scratch:
-        design = PackedDesign(netlist, pins, database, Path(scratch))
+        design = PackedDesign(netlist, pins, database, Path(scratch), MARGIN * clock_mhz)
         routings = _route_until(MARGIN * clock_mhz, design, say)
         best = implement.best_of(routings)
         if best.fmax_mhz < MARGIN * clock_mhz:

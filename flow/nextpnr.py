@@ -1,5 +1,6 @@
 """Packs a netlist with nextpnr, places it with our own placer, and routes it with nextpnr."""
 
+import math
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -40,6 +41,9 @@ ROUTER_SETTINGS = {
     "router2/bbMargin/x": "8",  # a PLL's LOCKED must go this far round the clock column
     "router2/bbMargin/y": "8",
 }
+HASTY_SETTINGS = {"router2/estimateWeight": "2.0"}
+AMPLE_MARGIN = 1.8
+"""A placement this much faster than its goal is routed greedily, with no regard to timing."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +62,14 @@ class PackedDesign:
     """A design that is ready to be placed and routed with any number of seeds."""
 
     def __init__(
-        self, netlist: Netlist, pins: Mapping[str, Pin], database: Database, scratch: Path
+        self,
+        netlist: Netlist,
+        pins: Mapping[str, Pin],
+        database: Database,
+        scratch: Path,
+        goal_mhz: float = math.inf,
     ) -> None:
+        self.goal_mhz = goal_mhz
         self.database, self.scratch = database, scratch
         self.timeout = 300 + len(netlist.cells) / 20
         netlist.write(scratch / "netlist.json")
@@ -83,12 +93,14 @@ class PackedDesign:
         placement = self.placer.place(seed, cancel)
         placed = Netlist(self.packed)
         bind(placed, self.placer.packing, placement)
-        placed.module["settings"] = ROUTER_SETTINGS
+        # Later seeds take care, in case it was haste that failed the first.
+        hasty = seed == 1 and 1e6 / placement.period > AMPLE_MARGIN * self.goal_mhz
+        placed.module["settings"] = ROUTER_SETTINGS | (HASTY_SETTINGS if hasty else {})
         placed.write(folder / "placed.json")
         seating = " --pre-route ../ram_registers.py" if placement.period < RAM_MATTERS_BELOW else ""
         log = self._nextpnr(
             f"--json placed.json --no-pack --no-place --seed {seed} --timing-allow-fail"
-            f"{seating} --post-route ../lut_delays.py"
+            f"{' --no-tmdriv' if hasty else seating} --post-route ../lut_delays.py"
             f" --freq {1e6 / placement.period:.0f} --write {ROUTED} --sdf {SDF}"
             f" -o fasm={FASM} -l {LOG}",
             folder,
