@@ -25,6 +25,7 @@ from eigenlattice.golden.eigenfilter.parameters import (
 from eigenlattice.golden.formats import Codes, Flags
 from eigenlattice.golden.rate import DITHER_SEED
 from eigenlattice.golden.rate_model import anneal, meter, next_dither
+from eigenlattice.golden.saturation import saturate
 
 WEIGHT_BITS = WEIGHT.bits
 WEIGHT_FRACTION = WEIGHT.fraction
@@ -54,17 +55,12 @@ class State(NamedTuple):
     scalars: Codes
 
 
-@njit(cache=True, inline="always")
-def _limit(value: int, bits: int) -> int:
-    return min(max(value, -(1 << (bits - 1))), (1 << (bits - 1)) - 1)
-
-
 @njit(cache=True)
 def _publish(accumulators: Codes, bank: Codes) -> None:
     components, inputs = len(bank) - 1, bank.shape[1]
     for j in range(inputs):
         for i in range(components):
-            bank[i, j] = _limit(accumulators[i, j] >> STEP_FRACTION, WEIGHT_BITS)
+            bank[i, j] = saturate(accumulators[i, j] >> STEP_FRACTION, WEIGHT_BITS)
         bank[components, j] = accumulators[components, j] >> MEAN_GUARD_BITS
 
 
@@ -83,7 +79,7 @@ def _stream(samples: Codes, learn: bool, track: bool, state: State, fixed: Const
     for t in range(len(samples)):
         for j in range(inputs):
             centred = (samples[t, j] << SAMPLE_SHIFT) - banks[bank, components, j]
-            limited = _limit(centred, WEIGHT_BITS)
+            limited = saturate(centred, WEIGHT_BITS)
             residuals[0, j] = limited << FINE_BITS
             clipped |= limited ^ centred
         for i in range(components):
@@ -91,11 +87,11 @@ def _stream(samples: Codes, learn: bool, track: bool, state: State, fixed: Const
             for j in range(inputs):
                 total += banks[bank, i, j] * residuals[i, j]
             total >>= 2 * WEIGHT_FRACTION + FINE_BITS - fraction
-            y = outputs[t, i] = _limit(total, OUTPUT_BITS)
+            y = outputs[t, i] = saturate(total, OUTPUT_BITS)
             clipped |= y ^ total
             for j in range(inputs):
                 left = residuals[i, j] + ((~y * banks[bank, i, j] + half) >> surplus)
-                limited = residuals[i + 1, j] = _limit(left, RESIDUAL_BITS)
+                limited = residuals[i + 1, j] = saturate(left, RESIDUAL_BITS)
                 clipped |= limited ^ left
         if not learn:
             continue
@@ -118,7 +114,7 @@ def _stream(samples: Codes, learn: bool, track: bool, state: State, fixed: Const
                         accumulators[i, j] = overflows[i, j] << (WEIGHT_FRACTION + STEP_FRACTION)
             for j in range(inputs):
                 total = accumulators[i, j] + step * (residuals[i + 1, j] >> FINE_BITS)
-                limited = accumulators[i, j] = _limit(total, accumulator_bits)
+                limited = accumulators[i, j] = saturate(total, accumulator_bits)
                 clipped |= limited ^ total
         dither = next_dither(dither)
         warm |= ends

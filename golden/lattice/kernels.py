@@ -9,6 +9,7 @@ from eigenlattice.golden.formats import Codes
 from eigenlattice.golden.lattice import training as rule
 from eigenlattice.golden.lattice.parameters import INPUT, NARROW
 from eigenlattice.golden.rate_model import anneal, meter
+from eigenlattice.golden.saturation import saturate
 
 # numba reads plain numbers from a module, but no dataclass.
 INPUT_FRACTION = INPUT.fraction
@@ -58,16 +59,11 @@ class Learner(NamedTuple):
 
 
 @njit(cache=True, inline="always")
-def _held(value: int, bits: int) -> int:
-    return min(max(value, -(1 << (bits - 1))), (1 << (bits - 1)) - 1)
-
-
-@njit(cache=True, inline="always")
 def _requantised(products: int, quiet: bool, sizes: Arithmetic) -> tuple[int, bool]:
     """To nearest; or towards zero while the input is 0, so that the state dies away exactly."""
     value = (products >> sizes.split) + (0 if quiet else sizes.rotation_rounding)
     value >>= sizes.rotation_shift
-    held = _held(value, sizes.state_bits)
+    held = saturate(value, sizes.state_bits)
     return held + (quiet & (value < 0)), held != value
 
 
@@ -103,7 +99,7 @@ def _neuron(
         total += products >> sizes.split
     taps[channel, 0] = forward
     total >>= sizes.sum_shift
-    held = _held(total, sizes.sum_bits)
+    held = saturate(total, sizes.sum_bits)
     return held, saturated | ((held != total) & (not sizes.tanh))
 
 
@@ -129,7 +125,7 @@ def _magnitude(value: int) -> int:
 @njit(cache=True, inline="always")
 def _step(delta: int, level: int, rate: int) -> int:
     shift = level - rule.LEVEL_FLOOR + rule.FASTEST - rate
-    return _held((delta << rule.STEP_SHIFT) >> shift, STEP_BITS)
+    return saturate((delta << rule.STEP_SHIFT) >> shift, STEP_BITS)
 
 
 @njit(cache=True)
@@ -166,11 +162,11 @@ def learn_samples(
         if not settings.freeze:
             for j in range(order if settings.angle_rate else 0):
                 change = (steps[slot, ANGLES] * regressors[slot, j]) >> rule.ANGLE_UPDATE_SHIFT
-                weights[channel, j] = _held(weights[channel, j] + change, WEIGHT_BITS)
+                weights[channel, j] = saturate(weights[channel, j] + change, WEIGHT_BITS)
             for j in range(order, 2 * order + 1):
                 change = (steps[slot, LADDER] * regressors[slot, j]) >> rule.LADDER_UPDATE_SHIFT
                 moved = weights[channel, j] + change
-                weights[channel, j] = _held(moved, WEIGHT_BITS)
+                weights[channel, j] = saturate(moved, WEIGHT_BITS)
                 saturated |= weights[channel, j] != moved
 
         total, clipped = _neuron(samples[n, 0], coefficients, taps, 0, channel, sizes)
@@ -183,7 +179,7 @@ def learn_samples(
             delta = (error * slope) >> (2 * TANH_FRACTION - DELTA_FRACTION)
             error <<= SUM_FRACTION - TANH_FRACTION
         else:
-            delta = _held(error, DELTA_BITS)
+            delta = saturate(error, DELTA_BITS)
 
         window, ends, following = anneal(progress[0], settings.track != 0, rule.SCHEDULE)
         guided = settings.guide and window == rule.SCHEDULE.first_window
