@@ -1,10 +1,8 @@
 """Writes a core's Verilog, its manifest and the files that go with them."""
 
 from pathlib import Path
-from typing import Any
 
 from eigenlattice import cores
-from eigenlattice.hw.core import Core
 from eigenlattice.hw.export import Export
 from eigenlattice.hw.integration import generated_files
 
@@ -14,11 +12,3 @@ def write_sources(folder: Path, core_name: str, export: Export, extras: bool = F
     for name, text in generated_files(export, core_name, description, extras).items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
-
-
-def timing_facts(core: Core) -> dict[str, Any]:
-    return {
-        "latency": core.latency,
-        "interval": core.interval,
-        "lanes": core.parameters.samples_per_transfer,
-    }
