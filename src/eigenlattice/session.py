@@ -11,8 +11,7 @@ from eigenlattice.files.arrays import as_array
 from eigenlattice.golden.device import Device
 from eigenlattice.golden.errors import CheckError, InputError
 from eigenlattice.golden.formats import Codes, Floats, column_formats
-
-_PIECE_VALUES = 1 << 15
+from eigenlattice.pieces import pieces
 
 
 class Session:
@@ -45,13 +44,10 @@ class Session:
         if spare := -flat.size % self._input_width:  # Only cores without state have lanes.
             flat = np.pad(flat, (0, spare))
         transfers = flat.reshape(-1, self._input_width)
-        # Pieces that stay in the processor's cache are several times quicker than the whole.
-        step = _PIECE_VALUES // self._input_width + 1
-        pieces = [slice(start, start + step) for start in range(0, len(transfers), step)]
-        for piece in pieces:
+        for piece in pieces(transfers):
             self._require_range(transfers[piece], clip)
         outputs = np.empty((len(transfers), len(self._output_steps)))
-        for piece in pieces:
+        for piece in pieces(transfers):
             codes = [
                 field.format.quantise(transfers[piece, span]) for field, span in self._input_spans
             ]

@@ -1,6 +1,8 @@
 """Named columns of numbers, as read from or written to a user's file."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 from eigenlattice.golden.formats import Floats
 
@@ -16,3 +18,10 @@ class Table:
     """Each column of the file that is no signal, with the reason."""
     row_names: tuple[str, ...] = ()
     """Labels for the rows of a small result table."""
+
+    def matched(self, learned: Sequence[str]) -> Self:
+        """The columns that some weights were learned from, if each is here under its name."""
+        if tuple(learned) in ((), self.names) or any(self.names.count(n) != 1 for n in learned):
+            return self
+        values = self.values[:, [self.names.index(name) for name in learned]]
+        return replace(self, names=tuple(learned), values=values)

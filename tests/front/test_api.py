@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -102,3 +103,21 @@ def test_a_ramp_in_an_array_is_a_signal():
 def test_the_package_exports_what_it_lists():
     assert all(getattr(eigenlattice, name).__name__ == name for name in eigenlattice.__all__)
     assert not hasattr(eigenlattice, "nothing")
+
+
+def test_saved_weights_find_their_columns_by_name_and_else_by_place(tmp_path, recording):
+    path, values = recording
+    eigenlattice.run("eigenfilter", path, epochs=2).save(tmp_path)
+    weights = tmp_path / "weights.json"
+
+    def projected(**columns):
+        return eigenlattice.run("eigenfilter", columns, weights=weights).output
+
+    a, b, c = values.T
+    expected = projected(a=a, b=b, c=c)
+    assert np.array_equal(projected(c=c, spare=-b, a=a, b=b), expected)
+    assert np.array_equal(projected(p=a, q=b, r=c), expected)
+    stored = json.loads(weights.read_text())
+    del stored["weights"]["columns"]  # As release 0.1.0 wrote it.
+    weights.write_text(json.dumps(stored))
+    assert np.array_equal(projected(a=a, b=b, c=c), expected)

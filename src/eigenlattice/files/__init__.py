@@ -21,12 +21,15 @@ def read_table(
     return _read_sheet(Path(path)).table(columns, extra)
 
 
-def read_matrix(path: str | PathLike[str], rows: Sequence[str] = ()) -> Floats:
+def read_matrix(
+    path: str | PathLike[str], rows: Sequence[str] = (), order: Sequence[str] = ()
+) -> Floats:
     """Every number of a file of coefficients, in the file's rows and columns.
 
     Variables or columns that are named as in `rows` give a row each, filled up with zeros.
+    Columns whose names are all in `order` come in that order.
     """
-    return _read_sheet(Path(path)).matrix(rows)
+    return _read_sheet(Path(path)).matrix(rows, order)
 
 
 def _read_sheet(path: Path) -> Sheet:

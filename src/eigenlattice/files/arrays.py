@@ -86,9 +86,9 @@ def _columns(source: str, name: str, array: np.ndarray) -> list[Column]:
         return [Column(name, np.zeros(1), f"{array.ndim} dimensions, not 1 or 2", name)]
     require_size(source, array.size * 8)
     if array.ndim < 2:
-        return [Column(name, np.array(array, dtype=np.float64).ravel(), variable=name)]
+        return [Column(name, np.asarray(array, np.float64).ravel(), variable=name)]
     require_width(source, array.shape[1])
     return [
         Column(name and f"{name}_{number}", values, variable=name)
-        for number, values in enumerate(np.array(array, dtype=np.float64).T, 1)
+        for number, values in enumerate(np.asarray(array, np.float64).T, 1)
     ]

@@ -10,7 +10,11 @@ from eigenlattice.golden.formats import Floats
 
 _DATE = re.compile(r"(.* )?(date|datum|datetime|timestamp)( .*)?")
 _CALENDAR = re.compile(r"year|quarter|month|week|weekday|day|hour|minute")
-_TIME = re.compile(r"(.* )?(time\w*|zeit)( .*)?|epoch|elapsed.*|seconds?|millis\w*|years?|days?")
+_TIME = re.compile(
+    r"(.* )?(time\w*|zeit)( .*)?|epoch|elapsed.*|seconds?|millis\w*|micros|years?|days?"
+)
+_IN_SECONDS = re.compile(r"(.*[(\[]|(.* )?in )?([mnuµ]?s|(?i:sec|seconds?))[)\]]?|X_Value")
+"""A unit, or a name that ends in it. LabVIEW calls its times X_Value."""
 _SHORT_TIME = re.compile(r"(t|ts|s|ms|sec)( .*)?")
 _INDEX = re.compile(r"(.* )?(index|idx|id)|row( ?(number|no|names))?|unnamed")
 _COUNTER = re.compile(r"(.* )?(n|i|k|no|nr|num|number|#)|samples?|frame|step|obs")
@@ -20,9 +24,10 @@ _FEWEST_ROWS = 8
 
 class _Series:
     def __init__(self, values: Floats) -> None:
-        self.values = values[np.isfinite(values)]
-        self.steps = np.diff(self.values)
-        self.rising = bool((self.steps > 0).all())
+        finite = np.isfinite(values)
+        self.values = values if finite.all() else values[finite]
+        up, down = self.values[1:] > self.values[:-1], self.values[1:] < self.values[:-1]
+        self.rising, self.ordered = bool(up.all()), bool(up.any() != down.any())
         self.steadily_rising = self.rising and len(self.values) >= _FEWEST_ROWS
 
     @cached_property
@@ -30,12 +35,14 @@ class _Series:
         return bool((self.values == np.rint(self.values)).all())
 
     @property
-    def ordered(self) -> bool:
-        return bool(self.steps.any() and (self.steps.min() >= 0 or self.steps.max() <= 0))
-
-    @property
     def even(self) -> bool:
-        return self.steadily_rising and np.ptp(self.steps) <= 0.01 * self.steps[0]
+        """Times that were written with few digits stray from their line by part of a step."""
+        if not self.steadily_rising:
+            return False
+        line, step = np.linspace(self.values[0], self.values[-1], len(self.values), retstep=True)
+        return bool(
+            np.ptp(np.diff(self.values)) <= 0.01 * step or np.ptp(self.values - line) < step / 2
+        )
 
     @property
     def dated(self) -> bool:
@@ -48,11 +55,15 @@ class _Series:
         return any(low > 1e9 * unit and high < 2.5e9 * unit for unit in (1, 1e3, 1e6, 1e9))
 
 
-def axis_reason(name: str, values: Floats, first: bool, others: Sequence[Floats]) -> str:
+def axis_reason(name: str, unit: str, values: Floats, first: bool, others: Sequence[Floats]) -> str:
     """What the column is, if it is no signal. `others` are the file's other numeric columns."""
     series = _Series(values)
     if len(series.values) < 2:
         return ""
+    if series.steadily_rising and (_IN_SECONDS.fullmatch(name) or _IN_SECONDS.fullmatch(unit)):
+        return "times"
+    if name == "TRIGGER" and np.isin(series.values, (0, 1)).all():  # Vivado's logic analyser's.
+        return "trigger marks"
     words = " ".join(re.findall(r"[a-z#]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
     # A lone ramp is a test signal, unless its name says otherwise.
     return _by_name(name, words, series, first) or (
@@ -79,12 +90,13 @@ def _by_name(name: str, words: str, series: _Series, first: bool) -> str:
 def _by_values(name: str, series: _Series, first: bool, others: Sequence[Floats]) -> str:
     if series.dated:
         return "dates"
-    start = series.values[0]
-    if not series.rising or start < 0:
+    if not series.rising:
         return ""
-    counts = len(series.values) >= 3 and (series.steps == 1).all() and (first or start <= 1)
-    if series.whole and (counts or _COUNTER.fullmatch(name.lower().strip("."))):
+    start, end, rows = series.values[0], series.values[-1], len(series.values)
+    numbers = series.whole and start >= 0
+    counts = rows >= 3 and end - start == rows - 1 and (first or start <= 1)
+    if numbers and (counts or _COUNTER.fullmatch(name.lower().strip("."))):
         return "row numbers"
     if first and not name and series.steadily_rising and not any(_Series(v).rising for v in others):
-        return "row numbers" if series.whole else "times" if series.even else ""
+        return "row numbers" if numbers else "times" if series.even else ""
     return ""

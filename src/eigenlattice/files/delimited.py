@@ -11,28 +11,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from eigenlattice.files.layout import (
-    BLANKS,
-    DATE,
-    EMPTY_CELL,
-    MISSING,
-    NUMBER,
-    Layout,
-    find_layout,
-    looks_numeric,
-)
+from eigenlattice.files.cells import DATE, MISSING, NUMBER, RUN_TOGETHER, looks_numeric
+from eigenlattice.files.layout import BLANKS, EMPTY_CELL, Layout, find_layout
 from eigenlattice.files.sheet import Column, Sheet, require_width
 from eigenlattice.golden.errors import InputError
 from eigenlattice.golden.formats import Flags
 
 _SAMPLE_LINES = 400
-_TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|average", re.I)
+_TOTAL = re.compile(
+    r"((grand )?totals?|sum|mean|average|median|(min|max)(imum)?|st\.?d\.? ?(ev|dev)?|count):?",
+    re.I,
+)
+_MOST_TOTALS = 8
 
 
 def read(path: Path) -> Sheet:
     content = path.read_bytes()
     if b"\0" in content:
-        raise InputError(f"{path} is not UTF-8 text; use CSV, TSV, .npy, .npz, .mat or .wav")
+        raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8, .npy, .mat or .wav")
     # Numbers are ASCII, so a name in another encoding costs its accents and nothing else.
     text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="replace")
     lines = list(islice(text, _SAMPLE_LINES))
@@ -49,12 +45,14 @@ def read(path: Path) -> Sheet:
     text.seek(0)
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         frame = _parsed(path, text, layout)
-    skipped = []
-    if _ends_in_totals(frame):
-        skipped, frame = [f"line {frame.index[-1]} (totals)"], frame.iloc[:-1]
-    names = layout.names + [""] * frame.shape[1]
-    columns = [_column(names[index], frame[index], layout) for index in range(layout.width)]
-    return Sheet(str(path), columns, lines=frame.index.to_numpy(), skipped=skipped)
+    rows = len(frame) - _closing_totals(frame)
+    skipped, frame = [f"line {line} (totals)" for line in frame.index[rows:]], frame.iloc[:rows]
+    names, units = (row + [""] * layout.width for row in (layout.names, layout.units))
+    columns = [_column(names[i], units[i], frame[i], layout) for i in range(layout.width)]
+    line_numbers = frame.index.to_numpy()
+    return Sheet(
+        str(path), columns, lines=line_numbers, skipped=skipped, ambiguous=layout.ambiguous
+    )
 
 
 def _parsed(path: Path, text: io.TextIOWrapper, layout: Layout) -> pd.DataFrame:
@@ -92,25 +90,29 @@ def _too_long(path: Path, line: int, layout: Layout) -> InputError:
     return InputError(f"{path}: line {line} has more cells than the table's {layout.width}")
 
 
-def _ends_in_totals(frame: pd.DataFrame) -> bool:
-    totals = [
-        any(_TOTAL.fullmatch(str(cell).strip()) for cell in row) for row in frame.tail(3).values
-    ]
-    return totals == [False, False, True]
+def _closing_totals(frame: pd.DataFrame) -> int:
+    """How many rows at the end sum up the others."""
+    tail = frame.tail(_MOST_TOTALS + 2).to_numpy()
+    labelled = [any(_TOTAL.fullmatch(str(cell).strip()) for cell in row) for row in tail]
+    count = sum(labelled)
+    return count if count <= len(tail) - 2 and not any(labelled[: len(tail) - count]) else 0
 
 
-def _column(name: str, cells: pd.Series, layout: Layout) -> Column:
+def _column(name: str, unit: str, cells: pd.Series, layout: Layout) -> Column:
     def text(row: int) -> str:
         return "" if pd.isna(cells.iloc[row]) else str(cells.iloc[row]).strip()
 
+    if unit in ("HEX", "OCTAL", "BINARY"):
+        return Column(name, np.zeros(1), f"{unit}; export it in decimal")
     if cells.dtype.kind in "iuf":
         values = cells.to_numpy(np.float64)
         unusable = "empty" if np.isnan(values).all() else ""
-        return Column(name, values, unusable, text=text)
+        return Column(name, values, unusable, unit=unit, text=text)
     # pandas reads in pieces, and has made numbers of those in which it could.
     sample = [str(cell).strip() for cell in cells.iloc[:: len(cells) // _SAMPLE_LINES + 1]]
     sample = [cell for cell in sample if cell and not MISSING.fullmatch(cell)]
-    if 2 * sum(map(looks_numeric, sample)) < len(sample):
+    numbers = [cell for cell in sample if looks_numeric(cell) or RUN_TOGETHER.match(cell)]
+    if 2 * len(numbers) < len(sample):
         return Column(name, np.zeros(1), "dates" if DATE.match(sample[0]) else "text")
     # Swapping the marks leaves a point in a file of decimal commas unreadable, as it should be.
     marks = {".": ",", ",": "."} if layout.decimal == "," else {}
@@ -120,4 +122,4 @@ def _column(name: str, cells: pd.Series, layout: Layout) -> Column:
         plain = cell.strip().translate(spelling) if isinstance(cell, str) else str(cell)
         return float(plain) if NUMBER.fullmatch(plain) else np.nan
 
-    return Column(name, np.array([number(cell) for cell in cells.tolist()]), text=text)
+    return Column(name, np.array([number(cell) for cell in cells.tolist()]), unit=unit, text=text)

@@ -5,24 +5,13 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import zip_longest
-from unicodedata import normalize
+
+from eigenlattice.files.cells import DATE, MISSING, UNIT, looks_numeric, may_be_value
 
 BLANKS = " "
 """The separator of columns that are set apart by any number of spaces or tabs."""
 EMPTY_CELL = '""'
 """In a lone column, this tells an empty cell from a blank row."""
-
-NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.I | re.A)
-MISSING = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|null|none|#[a-z/0]+[!?]?|[-?.]+", re.I)
-DATE = re.compile(r"\d{4}[-.]\d\d?[-.]\d|\d+([-/])\d+\1\d|\d\d?\.\d\d?\.(\d{4}|\d\d)\b|\d+:\d\d")
-_NUMBER_LIKE = re.compile(
-    r"[-+\u2212(]?[$€£]?[.,]?\d(\d|[.,']\d|\s\d{3})*\.?(e[-+]?\d+)?[-)%]?"
-    r"|[-+]?\d+[.,]\d+ ?[^\s\d,;|]{1,3}",
-    re.I,
-)
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|[-%]|units?|([kMmunµ]?(s|m|g|V|A|W|N|Hz|Pa)|deg\w*|°\w?|dB|rad|cm)(/\S+)?|"
-)
 
 
 @dataclass(frozen=True)
@@ -31,17 +20,16 @@ class Layout:
     decimal: str | None
     """None if only whole numbers were seen."""
     names: list[str]
+    units: list[str]
+    """The row below the names, if it is no data."""
+    ambiguous: list[str]
+    """Names that may as well be the first row's values."""
     skip: int
     """Lines above the first row of data."""
     width: int
     """Cells in a row of the table, without trailing separators."""
     longest: int
     """The most cells in any row that was looked at."""
-
-
-def looks_numeric(cell: str) -> bool:
-    """Also true of spellings that are refused later, so that their column is not taken for text."""
-    return bool(_NUMBER_LIKE.fullmatch(normalize("NFKC", cell))) and not DATE.match(cell)
 
 
 def find_layout(lines: list[str]) -> Layout | None:
@@ -51,7 +39,7 @@ def find_layout(lines: list[str]) -> Layout | None:
     split = _split(lines, separator)
     rows = [cells for _, cells in split]
     body = _body(rows)
-    if not body:
+    if not body or _is_lone_header(rows):
         return None
     width = Counter(map(_filled, body)).most_common(1)[0][0]
     counts = Counter(i for row in body for i, cell in enumerate(row) if looks_numeric(cell))
@@ -59,19 +47,33 @@ def find_layout(lines: list[str]) -> Layout | None:
     dated = bool(DATE.match(body[-1][0]))
     start = next(n for n, row in enumerate(rows) if _is_data(row, numeric, dated) or row is body[0])
     names: list[str] = []
-    if (header := _header(rows[:start], numeric)) is not None:
-        names, start = rows[header], header + 1
-        while start < len(rows) and _is_units(rows[start]):
-            start += 1
+    units: list[str] = []
+    headers = _headers(rows[:start], numeric, dated)
+    if separator == BLANKS:  # Any other count of words is a title, or has spaces in its names.
+        widths = set(map(len, rows[start:]))
+        headers = {n: headers[n] for n in headers if len(_uncommented(rows[n], BLANKS)) in widths}
+    ambiguous = {n: _possible_values(rows[n], rows[start:], numeric) for n in headers}
+    header = max(
+        headers,
+        key=lambda n: (headers[n], not ambiguous[n], _reads_as_names(rows[n], numeric), n),
+        default=None,
+    )
+    if header is not None:
+        remarks = [n for n in headers if not ambiguous[n]]
+        remarks += [n for n in range(start) if _is_remark(rows[n], dated)]
+        start = next(n for n in range(header + 1, start + 1) if n not in remarks)
+        names, units = rows[header], rows[header + 1] if start > header + 1 else []
     else:
         # A first row with bad cells is data too, and has to be reported as such.
-        start = next((n for n in range(start) if _is_damaged(rows[n], numeric)), start)
+        start = next((n for n in range(start) if _is_damaged(rows[n], numeric, dated)), start)
         if _numbers_its_columns(rows[start], body, numeric) or (dated and rows[start][0].isalpha()):
             names, start = rows[start], start + 1
     return Layout(
         separator=separator,
         decimal=_decimal(rows[start:], separator),
         names=_uncommented(names, separator),
+        units=units,
+        ambiguous=[] if header is None else ambiguous[header],
         skip=split[start - 1][0] if start else 0,
         width=max(_filled(names), width) if names else max(map(_filled, body)),
         longest=max(map(len, [names, *rows[start:]])),
@@ -94,6 +96,12 @@ def _body(rows: list[list[str]]) -> list[list[str]]:
     """The later half of the rows with numbers, which is past any title."""
     with_numbers = [row for row in rows if any(map(looks_numeric, row))]
     return with_numbers[len(with_numbers) // 2 :]
+
+
+def _is_lone_header(rows: list[list[str]]) -> bool:
+    """As `Channel 1` is, with nothing below it."""
+    first, *others = filter(any, rows)
+    return not others and first[0][:1].isalpha()
 
 
 def _separator(lines: list[str]) -> str:
@@ -158,30 +166,53 @@ def _is_data(row: list[str], numeric: list[int], dated: bool) -> bool:
     return all(map(looks_numeric, _cells(row, numeric))) and (not dated or not row[0][:1].isalpha())
 
 
-def _is_damaged(row: list[str], numeric: list[int]) -> bool:
-    cells = _cells(row, numeric)
-    if not row or row[0].startswith("# "):
+def _is_damaged(row: list[str], numeric: list[int], dated: bool) -> bool:
+    if not row or _is_comment(row):
         return False
-    return any(looks_numeric(cell) or MISSING.fullmatch(cell) for cell in cells)
+    if dated and DATE.match(row[0]) and len(row) > max(numeric):
+        return True
+    return any(looks_numeric(cell) or MISSING.fullmatch(cell) for cell in _cells(row, numeric))
 
 
 def _is_units(row: list[str]) -> bool:
     """Also true of a blank row."""
     only_dashes = set(row) - {""} == {"-"}
-    return not only_dashes and all(_UNIT.fullmatch(c) and not looks_numeric(c) for c in row)
+    return not only_dashes and all(UNIT.fullmatch(cell.strip("'")) for cell in row)
 
 
-def _header(above: list[list[str]], numeric: list[int]) -> int | None:
-    """The row that names most of the numeric columns: of equals, the lowest that reads as names."""
-    ranked = []
+def _is_comment(row: list[str]) -> bool:
+    return " ".join(row).startswith("# ")
+
+
+def _is_remark(row: list[str], dated: bool) -> bool:
+    """Under a header of several rows, pandas names its dates in a row of their own."""
+    return _is_units(row) or _is_comment(row) or (dated and _filled(row) == 1 and row[0].isalpha())
+
+
+def _headers(above: list[list[str]], numeric: list[int], dated: bool) -> dict[int, int]:
+    """The rows that could be the header, with how many of the numeric columns each names."""
+    headers: dict[int, int] = {}
     for number, row in enumerate(above):
         cells = _cells(row, numeric)
         named = sum(bool(cell) and not MISSING.fullmatch(cell) for cell in cells)
-        numbers = sum(map(looks_numeric, cells))
-        if len(row) > max(numeric) and named >= max(1, len(cells) - 1) and not numbers:
-            doubtful = _is_units(row) or any(re.search(r"\s-?\d+[.,]\d+$", cell) for cell in cells)
-            ranked.append((named, not doubtful, number))
-    return max(ranked)[-1] if ranked else None
+        has_values = any(map(looks_numeric, cells)) or (dated and row and DATE.match(row[0]))
+        if re.match(r"# [\w ]+: ", " ".join(row)):  # Settings, as in Octave's `# columns: 2`.
+            headers = {n: count for n, count in headers.items() if not _is_comment(above[n])}
+        elif len(row) > max(numeric) and named >= max(1, len(cells) - 1) and not has_values:
+            headers[number] = named
+    return headers
+
+
+def _possible_values(row: list[str], data: list[list[str]], numeric: list[int]) -> list[str]:
+    """The row's cells in the numeric columns, if every one of them may be a value."""
+    columns = zip(*(_cells(each, numeric) for each in [row, *data]), strict=True)
+    return _cells(row, numeric) if all(may_be_value(c[0], c[1:]) for c in columns) else []
+
+
+def _reads_as_names(row: list[str], numeric: list[int]) -> bool:
+    """Units and other remarks on the columns repeat themselves."""
+    cells = _cells(row, numeric)
+    return len(set(cells)) == len(cells) and not _is_units(row[: max(numeric) + 1])
 
 
 def _numbers_its_columns(row: list[str], body: list[list[str]], numeric: list[int]) -> bool:

@@ -15,6 +15,7 @@ MAX_BYTES = 2 << 30
 MAX_COLUMNS = 4096
 MAX_MAGNITUDE = 1e100
 """Sums of squares of anything smaller stay finite."""
+_SETTINGS_ROWS = 20
 
 
 @dataclass
@@ -27,6 +28,8 @@ class Column:
     """What it holds, if that is no real numbers."""
     variable: str = ""
     """The array that it is a part of."""
+    unit: str = ""
+    """From a row below the header."""
     text: Callable[[int], str] | None = None
     """The cell in a row, as the file spells it."""
 
@@ -42,6 +45,8 @@ class Sheet:
     """Parts of the file that are no columns of data."""
     all_signals: bool = False
     """True where no column can be a row number or a time."""
+    ambiguous: Sequence[str] = ()
+    """Names that may as well be the first row's values, until the user chooses one by name."""
 
     def __post_init__(self) -> None:
         if not any(len(column.values) for column in self.columns):
@@ -50,6 +55,7 @@ class Sheet:
     def table(self, columns: Sequence[str | int] = (), extra: Sequence[str] = ()) -> Table:
         further = [index for wanted in extra for index in self._find(str(wanted))]
         chosen = [index for wanted in columns for index in self._find(str(wanted))]
+        self._require_header([*columns, *extra])
         left_out: list[str] = []
         if not chosen:
             chosen, left_out = self._signals(further)
@@ -60,7 +66,8 @@ class Sheet:
             left_out=(*left_out, *self.skipped),
         )
 
-    def matrix(self, rows: Sequence[str] = ()) -> Floats:
+    def matrix(self, rows: Sequence[str] = (), order: Sequence[str] = ()) -> Floats:
+        self._require_header(rows)
         names = [column.name for column in self.columns]
         if sorted(names) == sorted(rows):
             vectors = [self._values([names.index(name)]).ravel() for name in rows]
@@ -69,8 +76,17 @@ class Sheet:
         variables = dict.fromkeys(column.variable for column in self.columns)
         if len(variables) > 1:
             raise InputError(f"{self.source} must hold one array, not {', '.join(variables)}")
-        values = self._values(range(len(names)))
+        places = [names.index(name) for name in order if name in names]
+        values = self._values(places if len(places) == len(names) else range(len(names)))
         return values.T if len(names) == 1 else values  # MATLAB's lone row comes as a vector.
+
+    def _require_header(self, wanted: Sequence[str | int]) -> None:
+        named = ",".join(map(str, wanted)).casefold()
+        if self.ambiguous and not any(name.casefold() in named for name in self.ambiguous):
+            raise InputError(
+                f"{self.source} starts with {self.ambiguous[0][:60]!r}, which may be a name or a "
+                "value: make it a plain number, or give it to --columns if it is the name"
+            )
 
     def _name(self, index: int) -> str:
         # Line breaks and terminal codes in a name would garble every place that shows it.
@@ -112,11 +128,17 @@ class Sheet:
         for index, column in numeric.items():
             if len(column.values) != rows:
                 reasons[index] = f"{len(column.values)} rows, not {rows}"
-            elif rows >= 8 and np.isfinite(column.values[0]) and np.isnan(column.values[1:]).all():
-                reasons[index] = "a single value"
-            elif not self.all_signals:
-                others = [other.values for other in numeric.values() if other is not column]
-                reasons[index] = axis_reason(column.name, column.values, index == 0, others)
+            else:
+                reasons[index] = _settings_reason(column.values)
+        numeric = {index: column for index, column in numeric.items() if not reasons[index]}
+        for index, column in () if self.all_signals else numeric.items():
+            others = [other.values for other in numeric.values() if other is not column]
+            first = index == min([*numeric, *taken])
+            reasons[index] = axis_reason(column.name, column.unit, column.values, first, others)
+            # A word in place of the first or last time marks a row that is no sample.
+            for row in (0, rows - 1) if reasons[index] else ():
+                if np.isnan(column.values[row]) and column.text and column.text(row):
+                    raise InputError(self._fault(row, index))
         left_out = [f"{self._name(i)} ({reason})" for i, reason in reasons.items() if reason]
         chosen = [index for index, reason in reasons.items() if not reason]
         if not chosen:
@@ -134,7 +156,8 @@ class Sheet:
             if len(column.values) != rows or not rows:
                 other = self._label(indices[0])
                 raise InputError(f"{where} has {len(column.values)} rows, and {other} has {rows}")
-        values = np.stack([self.columns[index].values for index in indices], axis=1)
+        # With each column in one piece, its mean and extremes come several times sooner.
+        values = np.stack([self.columns[index].values for index in indices]).T
         if not -MAX_MAGNITUDE <= values.min() <= values.max() <= MAX_MAGNITUDE:
             row, position = divmod(int(np.argmin(abs(values) <= MAX_MAGNITUDE)), len(indices))
             raise InputError(self._fault(row, indices[position]))
@@ -158,6 +181,14 @@ class Sheet:
             cause = f"holds {value:g}, beyond the limit of {MAX_MAGNITUDE:g}"
         line = "" if self.lines is None else f" (line {self.lines[row]})"
         return f"{self.source}: row {row + 1}{line}, {self._label(index)} {cause}"
+
+
+def _settings_reason(values: Floats) -> str:
+    """Oscilloscopes put their settings beside the first rows."""
+    top = min(len(values) // 8, _SETTINGS_ROWS)
+    if not top or not np.isfinite(values[0]) or not np.isnan(values[top:]).all():
+        return ""
+    return "a single value" if np.isnan(values[1:top]).all() else "values in the first rows alone"
 
 
 def abridged(names: Sequence[str], most: int = 12) -> str:

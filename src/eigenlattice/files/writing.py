@@ -41,6 +41,9 @@ def _text_cells(cells: list[str]) -> bytes:
 
 
 def _number_lines(values: np.ndarray) -> bytes:
-    # A JSON matrix is CSV but for its brackets, and orjson is many times quicker than to_csv.
-    nested = orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)
-    return nested[2:-2].replace(b"],[", b"\n").replace(b"null", b"") + b"\n"
+    # A JSON list is CSV but for its line ends, and orjson is many times quicker than to_csv.
+    listed = orjson.dumps(values.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
+    text = np.frombuffer(listed, np.uint8)[1:].copy()
+    width = values.shape[1]
+    text[np.flatnonzero(text == ord(","))[width - 1 :: width]] = text[-1] = ord("\n")
+    return text.tobytes() if np.isfinite(values).all() else text.tobytes().replace(b"null", b"")

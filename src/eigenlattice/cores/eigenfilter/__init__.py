@@ -69,6 +69,7 @@ class EigenfilterDefinition(CoreDefinition):
         elif loaded and options.preset == "paper":
             raise InputError("the board holds the streaming eigenfilter, not --preset paper")
         saved = Saved.read(options)
+        table = table.matched(saved.columns if saved else ())
         preparation = Preparation.of(table, run_options, saved)
         table = preparation.apply(table)
         inputs, components = _size(options, saved, len(table.names), loaded)

@@ -30,13 +30,13 @@ def findings(
 ) -> Outcome:
     """`projections` are the centred table times `weights`, whose rows may have any length.
 
-    They are judged against `spectrum`, which is the table's unless given.
+    They are rescaled in place, and judged against `spectrum`, which is the table's unless given.
     """
     spectrum = spectrum or Spectrum(table.values)
     assessment = spectrum.assess(weights)
     signs, norms = upright_signs(weights), np.linalg.norm(weights, axis=1)
     components = unit_rows(weights) * signs[:, None]
-    projections = projections * (signs / np.where(norms > 0, norms, 1))
+    projections *= signs / np.where(norms > 0, norms, 1)
     variances = np.einsum("ij,jk,ik->i", components, spectrum.covariance, components)
     shares = variances / spectrum.eigenvalues.sum()
     names = tuple(f"pc{number}" for number in range(1, len(weights) + 1))

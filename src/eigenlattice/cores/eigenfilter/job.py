@@ -21,6 +21,7 @@ from eigenlattice.golden.eigenfilter.training import (
 )
 from eigenlattice.golden.errors import InputError
 from eigenlattice.golden.formats import Codes
+from eigenlattice.pieces import by_pieces
 from eigenlattice.table import Table
 
 TRACKED_ROWS = 4096
@@ -50,7 +51,7 @@ class StreamingJob(Job):
         if len(offset) != parameters.inputs:
             raise InputError("the weights file is damaged: 'offset' has the wrong length")
         self._scaling = Scaling.fitted(values, offset)
-        self._samples = self._scaling.codes(values)
+        self._samples = by_pieces(self._scaling.codes, values)
         recent = values[-TRACKED_ROWS:]
         self._spectrum = Spectrum(recent if self._tracks and np.ptp(recent, 0).any() else values)
         self._resolved = self._scaling.resolves(self._spectrum)[: parameters.components]

@@ -46,6 +46,14 @@ class Saved:
         raise InputError(f"the weights file is damaged: {name!r} is missing or malformed")
 
     @property
+    def columns(self) -> list[str]:
+        """The names in the file that was learned from, where they were kept."""
+        names = self.values.get("columns", [])
+        if not isinstance(names, list):
+            raise InputError("the weights file is damaged: 'columns' is malformed")
+        return names
+
+    @property
     def size(self) -> tuple[int, int]:
         components, inputs = self.array("weights", 2).shape
         return inputs, components
@@ -53,6 +61,7 @@ class Saved:
 
 @dataclass(frozen=True)
 class Preparation:
+    columns: tuple[str, ...]
     lags: int
     divisors: Floats
     """One for each column of the file: its deviation if standardized, else 1."""
@@ -60,10 +69,10 @@ class Preparation:
     @classmethod
     def of(cls, table: Table, options: RunOptions, saved: Saved | None) -> Preparation:
         if saved is None:
-            divisors = table.values.std(axis=0) if options.standardize else 1.0
-            varies = np.ptp(table.values, axis=0) > 0
-            lags = 1 if options.lags is None else options.lags
-            return cls(lags, np.where(varies, divisors, 1.0))
+            divisors = np.ones(len(table.names))
+            if options.standardize:
+                divisors = np.where(np.ptp(table.values, axis=0), table.values.std(axis=0), 1.0)
+            return cls(table.names, 1 if options.lags is None else options.lags, divisors)
         lags, divisors = int(saved.array("lags", 0)), saved.array("divisors", 1)
         if options.lags not in (None, lags):
             raise InputError(f"the weights are for --lags {lags}, not {options.lags}")
@@ -73,7 +82,11 @@ class Preparation:
             raise InputError(f"the weights are for {len(divisors)} columns, not {len(table.names)}")
         if divisors.min() <= 0:
             raise InputError("the weights file is damaged: 'divisors' must be positive")
-        return cls(lags, divisors)
+        return cls(table.names, lags, divisors)
+
+    @property
+    def standardizes(self) -> bool:
+        return bool((self.divisors != 1).any())
 
     def apply(self, table: Table) -> Table:
         rows, columns = table.values.shape
@@ -83,7 +96,9 @@ class Preparation:
         require_range("the number of inputs", columns * self.lags, 2, MOST_INPUTS)
         if rows <= self.lags:
             raise InputError(f"at least {self.lags + 1} rows are needed, and there are {rows}")
-        values, names = table.values / self.divisors, table.names
+        values, names = table.values, table.names
+        if self.standardizes:
+            values = values / self.divisors
         if self.lags > 1:
             values = lagged(values, self.lags)
             names = tuple(
@@ -105,8 +120,10 @@ class PreparedJob(Job):
         outcome = self._job.run(device)
         lags, divisors = self._preparation.lags, self._preparation.divisors
         prepared = {"preset": self._preset, "lags": lags, "divisors": divisors}
-        outcome.weights = prepared | (outcome.weights or {})
-        outcome.facts |= {"lags": lags, "standardized": bool((divisors != 1).any())}
+        outcome.weights = (
+            prepared | {"columns": self._preparation.columns} | (outcome.weights or {})
+        )
+        outcome.facts |= {"lags": lags, "standardized": self._preparation.standardizes}
         if lags > 1:
             outcome.summary["lags"] = f"{lags}, so the output starts at row {lags} of the file"
         return outcome

@@ -37,7 +37,7 @@ class FilterJob(Job):
             neurons = Neurons(held, [Scaling()] * len(held), loaded.activation, "the board's own")
         else:
             neurons = Neurons.of(options, table.sample_rate)
-        self._table = table = _learned_columns(table, neurons)
+        self._table = table = table.matched(neurons.inputs)
         channels = channels_for(len(table.names), options, loaded)
         self._neurons = neurons = neurons.for_columns(len(table.names))
 
@@ -128,11 +128,3 @@ def _scale_for(size: float, usual: float) -> float:
     """The usual scale if the data fit it well, or else that times a power of two."""
     exponent = math.ceil(math.log2(size / usual))
     return usual if -2 <= exponent <= 0 else usual * 2.0 ** max(exponent, -12)
-
-
-def _learned_columns(table: Table, neurons: Neurons) -> Table:
-    """Of a file that has more, the columns that the weights were learned from."""
-    if not neurons.inputs or not set(neurons.inputs) <= set(table.names):
-        return table
-    values = table.values[:, [table.names.index(name) for name in neurons.inputs]]
-    return replace(table, names=tuple(neurons.inputs), values=values)

@@ -18,6 +18,7 @@ from eigenlattice.golden.lattice.training import DEFAULT_SETTINGS, ROTATION_RADI
 from eigenlattice.weights import read_weights
 
 DEFAULT_CUT_OFF = 0.25
+SOS_COLUMNS = ("b0", "b1", "b2", "a0", "a1", "a2", "channel")
 
 
 @dataclass(frozen=True)
@@ -117,8 +118,10 @@ def _filters(options: Options, sample_rate: float | None) -> tuple[list[Lattice]
 
 
 def _by_channel(sos: Path | Floats) -> list[Floats]:
+    if isinstance(sos, Path):
+        sos = read_matrix(sos, order=SOS_COLUMNS)
     try:
-        sections = np.asarray(read_matrix(sos) if isinstance(sos, Path) else sos, dtype=float)
+        sections = np.asarray(sos, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"cannot take the sections: {error}") from error
     if sections.ndim != 2 or sections.shape[1] != 7:

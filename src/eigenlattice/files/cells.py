@@ -1,0 +1,50 @@
+"""What the text of one cell reads as."""
+
+import re
+from collections.abc import Sequence
+from unicodedata import normalize
+
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.I | re.A)
+MISSING = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|null|none|#[a-z/0]+[!?]?|[-?.]+", re.I)
+DATE = re.compile(
+    r"\d{4}[-.]\d\d?[-.]\d|\d+([-/])\d+\1\d|\d\d?\.\d\d?\.(\d{4}|\d\d)\b|\d+:\d\d"
+    r"|\d\d?-[A-Za-z]{3}-\d\d|-?\d[-+.e\d]* (sec|min|hr|days?)$"  # As MATLAB writes them.
+)
+UNIT = re.compile(
+    r"[(\[].*[)\]]|[-%]|units?|([kMmunµ]?(s|m|g|V|A|W|N|Hz|Pa)|deg\w*|°\w?|dB|rad|cm)(/\S+)?"
+    r"|(?i:(second|volt|ampere|watt)s?)|Sequence|Radix - \w+|(UN)?SIGNED|HEX|OCTAL|BINARY|"
+)
+"""Oscilloscopes spell their units out, and Vivado's logic analyser gives a radix."""
+RUN_TOGETHER = re.compile(r"[-+]?\d+\.\d+(e[-+]?\d+)?[,;]|[\d:.]+ -> -?\d", re.I)
+"""A number that shares its cell, where a file mixes separators as Arduino's monitor does."""
+_NUMBER_LIKE = re.compile(
+    r"[-+\u2212(]?[$€£]?[.,]?\d(\d|[.,']\d|\s\d{3})*\.?(e[-+]?\d+)?[-)%]?"
+    r"|[-+]?\d+[.,]\d+ ?[^\s\d,;|]{1,3}",
+    re.I,
+)
+_FIGURE = r"(?<![\w.,])[-+]?(\d+([.,]\d+)?|\.\d+)(e[-+]?\d+)?"
+_HEDGED = re.compile(
+    r"([~<>≈≤≥]=?|about|approx\w*\.?|around|ca?\.|circa|nearly|over|roughly|under) ?" + _FIGURE,
+    re.I,
+)
+
+
+def looks_numeric(cell: str) -> bool:
+    """Also true of spellings that are refused later, so that their column is not taken for text."""
+    return bool(_NUMBER_LIKE.fullmatch(normalize("NFKC", cell))) and not DATE.match(cell)
+
+
+def may_be_value(cell: str, column: Sequence[str]) -> bool:
+    """Whether this may be a value with a remark, as `about 9` and `8.7 (est.)` are.
+
+    A whole number after a word, as in `Channel 1`, is a name's.
+    """
+    if _HEDGED.match(cell):
+        return True
+    figure = re.search(_FIGURE, cell, re.I)
+    if not figure or cell.startswith("#") or (figure.start() and figure[0].isdigit()):
+        return False
+    plain = (each.replace(",", ".") for each in column)
+    values = [float(each) for each in plain if NUMBER.fullmatch(each)]
+    low, high = min(values, default=0), max(values, default=0)
+    return 2 * low - high <= float(figure[0].replace(",", ".")) <= 2 * high - low
