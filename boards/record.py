@@ -28,11 +28,17 @@ class BuildRecord:
         path = folder / FILE_NAME
         if not path.is_file():
             raise InputError(f"{folder} holds no build: give the folder that `build` wrote")
+        damaged = InputError(f"{path} is damaged: build again")
         try:
             contents = json.loads(path.read_bytes())
             version = contents.pop("format_version")
             if version == FORMAT_VERSION:
-                return cls(Design(**contents.pop("design")), **contents)
+                record = cls(Design(**contents.pop("design")), **contents)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{path} is damaged: build again") from error
-        raise InputError(f"{path} has format {version}, not {FORMAT_VERSION}: build again")
+            raise damaged from error
+        if version != FORMAT_VERSION:
+            raise InputError(f"{path} has format {version}, not {FORMAT_VERSION}: build again")
+        match record:
+            case BuildRecord(Design(board=str()), str(), int(baud), bool()) if baud > 0:
+                return record
+        raise damaged

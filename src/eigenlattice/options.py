@@ -77,8 +77,8 @@ def _as(kind: Any, value: Any) -> Any:
         return float(value)
     if kind is str and isinstance(value, str | int):  # A column's number, say.
         return str(value)
-    if kind is bool and isinstance(value, bool):
-        return value
+    if kind is bool and value in (False, True):  # numpy's too.
+        return bool(value)
     raise ValueError(value)
 
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from eigenlattice.hw.export import Export
 
 _LONG_SECONDS = 60
+_FEW_COLUMNS = 16
 
 
 class Run:
@@ -143,6 +144,8 @@ def _note_input(outcome: Outcome, table: Table) -> None:
     summary = {"input": f"{rows:,} rows{rate} of {abridged(table.names, 8)}"}
     if table.left_out:
         summary["left out"] = abridged(table.left_out)
+    if len(table.names) > max(rows, _FEW_COLUMNS):
+        outcome.warnings.append("Each row is one sample: do these data need transposing?")
     outcome.summary = summary | outcome.summary
     facts = {"rows": rows, "columns": table.names, "left_out": table.left_out}
     outcome.facts = facts | outcome.facts

@@ -1,6 +1,7 @@
 """`flash` through the command line, with a stand-in for the programmer and a simulated board."""
 
 import shlex
+from dataclasses import replace
 
 import pytest
 
@@ -104,6 +105,7 @@ def test_a_failure_is_explained(built, loader, capsys, words, explanation):
         (lambda folder: (folder / "design.bit").unlink(), "is missing"),
         (lambda folder: (folder / "board.json").unlink(), "holds no build"),
         (lambda folder: (folder / "board.json").write_text("[1"), "damaged"),
+        (lambda folder: replace(BuildRecord.read(folder), baud="fast").write(folder), "damaged"),
         (lambda folder: (folder / "board.json").write_text('{"format_version": 9}'), "format 9"),
         (lambda folder: None, "no SPI flash"),
     ],

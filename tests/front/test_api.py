@@ -117,7 +117,48 @@ def test_saved_weights_find_their_columns_by_name_and_else_by_place(tmp_path, re
     expected = projected(a=a, b=b, c=c)
     assert np.array_equal(projected(c=c, spare=-b, a=a, b=b), expected)
     assert np.array_equal(projected(p=a, q=b, r=c), expected)
+    said = eigenlattice.run("eigenfilter", path, columns="c,b,a", weights=weights).outcome.summary
+    assert said["columns"].startswith("a, b, c")
     stored = json.loads(weights.read_text())
     del stored["weights"]["columns"]  # As release 0.1.0 wrote it.
     weights.write_text(json.dumps(stored))
     assert np.array_equal(projected(a=a, b=b, c=c), expected)
+
+
+@pytest.mark.parametrize(
+    "gappy", [np.ma.masked_equal([0.5, -99, 0.25], -99), [0.5, None, 0.25]], ids=["masked", "None"]
+)
+def test_a_missing_value_is_neither_used_nor_a_reason_to_drop_its_column(gappy):
+    for data in (gappy, {"a": gappy, "b": [0.5, 0.1, 0.2]}):
+        with pytest.raises(InputError, match="row 2, column 1"):
+            eigenlattice.run("tanh", data)
+    with pytest.raises(InputError, match="finite"):
+        Core("tanh").process(gappy)
+
+
+def test_numbers_held_as_objects_are_numbers():
+    frame = pd.DataFrame({"a": [0.5, 0.1, 0.2], "b": [0.3, 0.1, 0.2]})
+    result = eigenlattice.run("tanh", frame.astype({"a": object}))
+    assert np.allclose(result.output, np.tanh(frame), atol=1e-4)
+
+
+def test_data_that_look_transposed_get_a_warning():
+    rows = np.random.default_rng(0).normal(size=(100, 3))
+    assert not eigenlattice.run("tanh", rows).warnings
+    assert "transposing" in eigenlattice.run("tanh", rows.T).warnings[0]
+
+
+def test_a_numpy_flag_is_a_flag():
+    assert Core("lattice", learn=np.True_).parameters.learns
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: eigenlattice.StreamingPCA(None).fit(np.eye(3)),
+        lambda: Core("lattice", ba=np.array(3)),
+    ],
+)
+def test_odd_arguments_are_input_errors(call):
+    with pytest.raises(InputError):
+        call()

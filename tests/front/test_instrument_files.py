@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy import signal
+from scipy.io import savemat
 
 from eigenlattice import InputError, read_table
-from eigenlattice.files import read_matrix
+from eigenlattice.files import read_matrix, read_sections
 
 VALUES = np.random.default_rng(0).integers(-999, 999, (200, 2)) / 8
 UNNAMED = ("column 2", "column 3")
@@ -31,6 +33,7 @@ def file(tmp_path):
         ("X,CH1,CH2,\nSecond,Volt,Volt,\n", "{t},{a},{b},", ("CH1", "CH2")),
         ("X,A,B,Start,Increment,\nSequence,Volt,Volt,-6e-3,1e-5\n", "{n},{a},{b},", ("A", "B")),
         ("Points,200\nSource,CH1,CH2\nSecond,Value,Value\n", "{t},{a},{b}", ("CH1", "CH2")),
+        ("Model,Scope,Mk2\nPoints,200,\nTime,V,V\n", "{t},{a},{b}", ("V", "V")),
         ("in s,C1 in V,C2 in V\n", "{t},{a},{b}", ("C1 in V", "C2 in V")),
         ("", "{s},,{t},{a},{b},", ("column 5", "column 6")),
         ("X_Value\tu\ty\tComment\n", "{t}\t{a}\t{b}", ("u", "y")),
@@ -56,6 +59,11 @@ def test_only_the_signals_are_read_under_their_own_names(file, head, row, names)
     table = read_table(file(head, row))
     assert table.names == names
     assert np.array_equal(table.values, VALUES)
+
+
+def test_a_row_of_words_below_the_header_is_named(file):
+    table = read_table(file("u,y\nOVLD,OVLD\n", "{a},{b}"))
+    assert (table.names, table.left_out) == (("u", "y"), ("line 2 (words below the header)",))
 
 
 def test_a_block_of_statistics_is_no_samples(file):
@@ -103,5 +111,15 @@ def test_a_first_cell_that_may_be_a_value_is_a_name_only_if_the_user_says_so(fil
     assert np.array_equal(read_table(path, [cell]).values, VALUES[:, :1])
 
 
-def test_named_coefficients_come_in_the_order_asked_for(file):
-    assert np.array_equal(read_matrix(file("a0,b0\n", "{b},{a}"), order=("b0", "a0", "c")), VALUES)
+def test_named_sections_come_in_scipys_order(tmp_path):
+    (tmp_path / "sos.csv").write_text("channel,a0,a1,a2,b0,b1,b2\n0,1,0.5,0.25,2,3,4\n")
+    assert read_sections(tmp_path / "sos.csv").tolist() == [[2, 3, 4, 1, 0.5, 0.25, 0]]
+
+
+@pytest.mark.parametrize("sections", [1, 2])
+def test_matlabs_gains_go_into_its_sections(tmp_path, sections):
+    wanted = signal.butter(2 * sections, 0.2, output="sos")
+    sos, gains = wanted.copy(), [wanted[0, 0] / 4, *[1] * (sections - 1), 4]
+    sos[0, :3] /= wanted[0, 0]
+    savemat(tmp_path / "filter.mat", {"SOS": sos, "G": gains})
+    assert np.allclose(read_sections(tmp_path / "filter.mat"), wanted, rtol=1e-14)

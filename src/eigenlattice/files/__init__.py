@@ -12,6 +12,7 @@ from eigenlattice.table import Table
 
 # Each reader is imported when it is needed: pandas and scipy take long to load.
 _READERS = {".npy": "arrays", ".npz": "arrays", ".mat": "matlab", ".wav": "audio"}
+_SECTION_COLUMNS = ("b0", "b1", "b2", "a0", "a1", "a2", "channel")
 
 
 def read_table(
@@ -21,15 +22,25 @@ def read_table(
     return _read_sheet(Path(path)).table(columns, extra)
 
 
-def read_matrix(
-    path: str | PathLike[str], rows: Sequence[str] = (), order: Sequence[str] = ()
-) -> Floats:
+def read_matrix(path: str | PathLike[str], rows: Sequence[str] = ()) -> Floats:
     """Every number of a file of coefficients, in the file's rows and columns.
 
     Variables or columns that are named as in `rows` give a row each, filled up with zeros.
-    Columns whose names are all in `order` come in that order.
     """
-    return _read_sheet(Path(path)).matrix(rows, order)
+    return _read_sheet(Path(path)).matrix(rows)
+
+
+def read_sections(path: Path) -> Floats:
+    """Second-order sections, with the gains `g` that MATLAB keeps beside them multiplied in."""
+    sheet = _read_sheet(path)
+    variables = {column.variable.lower(): column.variable for column in sheet.columns}
+    gain = 1.0
+    if variables.keys() == {"sos", "g"}:
+        gain = sheet.table([variables["g"]]).values.prod()
+        sheet.columns = [column for column in sheet.columns if column.variable != variables["g"]]
+    sections = sheet.matrix(order=_SECTION_COLUMNS)
+    sections[0, :3] *= gain
+    return sections
 
 
 def _read_sheet(path: Path) -> Sheet:

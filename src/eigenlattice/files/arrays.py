@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ def table_of(data: Any, columns: Sequence[str | int] = (), extra: Sequence[str] 
         named = [Column(*each) for each in zip(data.names, data.values.T, strict=True)]
         sheet = Sheet("the table", named, data.sample_rate, all_signals=True)
     elif hasattr(data, "keys") and getattr(data, "ndim", 2) == 2:
-        sheet = sheet_of("the data", {str(name): np.asarray(data[name]) for name in data})
+        sheet = sheet_of("the data", {str(name): as_array(data[name]) for name in data})
     else:
         sheet = sheet_of("the array", {"": as_array(data)})
         sheet.all_signals = True
@@ -39,10 +40,15 @@ def table_of(data: Any, columns: Sequence[str | int] = (), extra: Sequence[str] 
 
 
 def as_array(data: Any) -> np.ndarray:
+    """Values that are masked or None become NaN, which is refused where it would be used."""
     try:
-        return np.asarray(data)
+        array = np.asarray(data)
     except ValueError as error:
         raise InputError("the rows of the array differ in length") from error
+    if array.dtype == object and all(isinstance(each, Real | None) for each in array.flat):
+        return array.astype(np.float64)
+    masked = np.ma.is_masked(data) and array.dtype.kind in "biuf"
+    return np.where(data.mask, np.nan, array) if masked else array
 
 
 @contextmanager

@@ -13,7 +13,7 @@ _CALENDAR = re.compile(r"year|quarter|month|week|weekday|day|hour|minute")
 _TIME = re.compile(
     r"(.* )?(time\w*|zeit)( .*)?|epoch|elapsed.*|seconds?|millis\w*|micros|years?|days?"
 )
-_IN_SECONDS = re.compile(r"(.*[(\[]|(.* )?in )?([mnuµ]?s|(?i:sec|seconds?))[)\]]?|X_Value")
+_IN_SECONDS = re.compile(r"(.*[(\[]|(.* )?in )?([mnuµ]?s|(?i:sec|seconds?|time))[)\]]?|X_Value")
 """A unit, or a name that ends in it. LabVIEW calls its times X_Value."""
 _SHORT_TIME = re.compile(r"(t|ts|s|ms|sec)( .*)?")
 _INDEX = re.compile(r"(.* )?(index|idx|id)|row( ?(number|no|names))?|unnamed")

@@ -46,12 +46,16 @@ def read(path: Path) -> Sheet:
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         frame = _parsed(path, text, layout)
     rows = len(frame) - _closing_totals(frame)
-    skipped, frame = [f"line {line} (totals)" for line in frame.index[rows:]], frame.iloc[:rows]
-    names, units = (row + [""] * layout.width for row in (layout.names, layout.units))
-    columns = [_column(names[i], units[i], frame[i], layout) for i in range(layout.width)]
-    line_numbers = frame.index.to_numpy()
+    skipped = [f"line {line} (words below the header)" for line in layout.skipped_lines]
+    skipped += [f"line {line} (totals)" for line in frame.index[rows:]]
+    frame, header = frame.iloc[:rows], layout.header
+    names, units = (row + [""] * layout.width for row in (header.names, header.units))
     return Sheet(
-        str(path), columns, lines=line_numbers, skipped=skipped, ambiguous=layout.ambiguous
+        str(path),
+        [_column(names[i], units[i], frame[i], layout) for i in range(layout.width)],
+        lines=frame.index.to_numpy(),
+        skipped=skipped,
+        ambiguous=header.ambiguous,
     )
 
 

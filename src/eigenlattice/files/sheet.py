@@ -124,7 +124,7 @@ class Sheet:
         reasons = {i: column.unusable for i, column in enumerate(self.columns) if i not in taken}
         numeric = {i: self.columns[i] for i, reason in reasons.items() if not reason}
         lengths = [len(self.columns[index].values) for index in taken or numeric]
-        rows = max(set(lengths), key=lambda n: n * lengths.count(n), default=0)
+        rows = max(set(lengths), key=lambda n: (n > 1, n * lengths.count(n)), default=0)
         for index, column in numeric.items():
             if len(column.values) != rows:
                 reasons[index] = f"{len(column.values)} rows, not {rows}"

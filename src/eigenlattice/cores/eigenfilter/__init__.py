@@ -69,7 +69,7 @@ class EigenfilterDefinition(CoreDefinition):
         elif loaded and options.preset == "paper":
             raise InputError("the board holds the streaming eigenfilter, not --preset paper")
         saved = Saved.read(options)
-        table = table.matched(saved.columns if saved else ())
+        found, table = table, table.matched(saved.columns if saved else ())
         preparation = Preparation.of(table, run_options, saved)
         table = preparation.apply(table)
         inputs, components = _size(options, saved, len(table.names), loaded)
@@ -80,7 +80,7 @@ class EigenfilterDefinition(CoreDefinition):
                 table, loaded or design(inputs, components, options, saved), options, saved
             )
         )
-        return PreparedJob(job, preparation, options.preset)
+        return PreparedJob(job, preparation, options.preset, found)
 
 
 def _size(

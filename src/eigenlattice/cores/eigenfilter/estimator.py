@@ -107,6 +107,8 @@ class StreamingPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def _open(self, scaling: Scaling) -> Core:
         self.close()
+        if self.n_components is None:
+            raise InputError("n_components must be a whole number, not None")
         core = Core(
             "eigenfilter",
             inputs=self.n_features_in_,
@@ -115,7 +117,7 @@ class StreamingPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             schedule=self.schedule,
         )
         self._session, self._scaling = core.open(self.on, port=self.port), scaling
-        self.n_samples_seen_ = 0
+        self.n_components_, self.n_samples_seen_ = self.n_components, 0
         return core
 
     def _widen(self, reach: float) -> None:
@@ -127,6 +129,6 @@ class StreamingPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def _read(self, learned: int) -> None:
         self._session.write("snapshot")
-        rows = applied_rows(np.reshape(self._session.read("weights"), (self.n_components, -1)))
+        rows = applied_rows(np.reshape(self._session.read("weights"), (self.n_components_, -1)))
         self.components_ = unit_rows(rows) * upright_signs(rows)[:, None]
         self.n_samples_seen_ += learned

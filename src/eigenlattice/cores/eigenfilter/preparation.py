@@ -9,6 +9,7 @@ import numpy as np
 
 from eigenlattice.cores.definition import Job, Outcome
 from eigenlattice.cores.eigenfilter.options import Options, RunOptions
+from eigenlattice.files.sheet import abridged
 from eigenlattice.golden.device import Device
 from eigenlattice.golden.eigenfilter.parameters import MOST_INPUTS
 from eigenlattice.golden.eigenfilter.reference import lagged
@@ -112,18 +113,20 @@ class Preparation:
 class PreparedJob(Job):
     """Saves the preparation with the weights that a job learns."""
 
-    def __init__(self, job: Job, preparation: Preparation, preset: str) -> None:
+    def __init__(self, job: Job, preparation: Preparation, preset: str, found: Table) -> None:
         self._job, self._preparation, self._preset = job, preparation, preset
+        self._rearranged = found.names != preparation.columns
         self.parameters, self.transfers = job.parameters, job.transfers
 
     def run(self, device: Device) -> Outcome:
         outcome = self._job.run(device)
         lags, divisors = self._preparation.lags, self._preparation.divisors
-        prepared = {"preset": self._preset, "lags": lags, "divisors": divisors}
-        outcome.weights = (
-            prepared | {"columns": self._preparation.columns} | (outcome.weights or {})
-        )
+        columns = self._preparation.columns
+        prepared = {"preset": self._preset, "lags": lags, "divisors": divisors, "columns": columns}
+        outcome.weights = prepared | (outcome.weights or {})
         outcome.facts |= {"lags": lags, "standardized": self._preparation.standardizes}
+        if self._rearranged:
+            outcome.summary["columns"] = f"{abridged(columns)}, as the weights were learned"
         if lags > 1:
             outcome.summary["lags"] = f"{lags}, so the output starts at row {lags} of the file"
         return outcome

@@ -2,23 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from operator import length_hint
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from eigenlattice.cores.lattice.options import DEFAULT_ORDER, Options
-from eigenlattice.files import read_matrix
+from eigenlattice.files import read_matrix, read_sections
 from eigenlattice.golden.errors import InputError, require_range
 from eigenlattice.golden.formats import Floats
 from eigenlattice.golden.lattice.filters import Lattice
 from eigenlattice.golden.lattice.parameters import MAX_CHANNELS, Activation
 from eigenlattice.golden.lattice.scaling import Scaling
-from eigenlattice.golden.lattice.training import DEFAULT_SETTINGS, ROTATION_RADIUS
+from eigenlattice.golden.lattice.training import DEFAULT_SETTINGS, FASTEST, ROTATION_RADIUS
 from eigenlattice.weights import read_weights
 
 DEFAULT_CUT_OFF = 0.25
-SOS_COLUMNS = ("b0", "b1", "b2", "a0", "a1", "a2", "channel")
+SCALES = (1e-150, 1e150)
+"""Products of two stay finite."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,12 @@ class Neurons:
             ]
             inputs = [str(each["input"]) for each in channels]
             settings = {name: int(stored["settings"][name]) for name in DEFAULT_SETTINGS}
-            if min(min(each.input_scale, each.output_scale) for each in scalings) <= 0:
-                raise InputError("a scale must be above 0")
+            for name, value in settings.items():
+                require_range(name, value, 0, FASTEST)
+            for scale in (
+                size for each in scalings for size in (each.input_scale, each.output_scale)
+            ):
+                require_range("a scale", scale, *SCALES)
             if stored["activation"] not in ("tanh", "none"):
                 raise InputError("the activation must be tanh or none")
         except (KeyError, TypeError, ValueError) as error:
@@ -106,8 +112,8 @@ def _filters(options: Options, sample_rate: float | None) -> tuple[list[Lattice]
         return [Lattice.from_sos(each) for each in _by_channel(options.sos)], "given as sections"
     if options.ba is not None:
         rows = read_matrix(options.ba, ("b", "a")) if isinstance(options.ba, Path) else options.ba
-        if len(rows) != 2:
-            raise InputError(f"--ba takes two rows, b and a, not {len(rows)}")
+        if (count := length_hint(rows)) != 2:
+            raise InputError(f"--ba takes two rows, b and a, not {count}")
         return [Lattice.from_ba(*rows)], "given as b and a"
     if options.angles is not None and options.ladder is not None:
         return [Lattice.from_angles(options.angles, options.ladder)], "given as angles and weights"
@@ -119,7 +125,7 @@ def _filters(options: Options, sample_rate: float | None) -> tuple[list[Lattice]
 
 def _by_channel(sos: Path | Floats) -> list[Floats]:
     if isinstance(sos, Path):
-        sos = read_matrix(sos, order=SOS_COLUMNS)
+        sos = read_sections(sos)
     try:
         sections = np.asarray(sos, dtype=float)
     except (TypeError, ValueError) as error:
