@@ -90,6 +90,8 @@ def _as_wiring(cell: Any) -> Nets | None:
     operator, first, last = cell.operator, cell.inputs[0], cell.inputs[-1]
     if operator == "m" and first[0] in (ZERO, ONE):
         return cell.inputs[1] if first[0] else last
+    if operator == "==" and first == last:
+        return (ONE,)
     if operator in ("|", "+", "&"):
         neutral = {ONE if operator == "&" else ZERO}
         return last if set(first) == neutral else first if set(last) == neutral else None
@@ -151,7 +153,7 @@ class Netlist:
         _Emitter(self._nets, design).emit_fragment(design.fragment, None)
         self.cells: list[Any] = self._nets.cells
         self.modules = self._nets.modules
-        self._updates: dict[int, list[Update]] = {}
+        self.all_updates: dict[int, list[Update]] = {}
         self._conditions: dict[int, int] = {ONE: ONE}
 
         driven = [
@@ -186,7 +188,7 @@ class Netlist:
         """What steers the low `width` bits of a flip-flop, the last word last."""
         return [
             update._replace(value=update.value[: width - update.start])
-            for update in self._updates[index]
+            for update in self.all_updates[index]
             if update.value and update.start < width
         ]
 
@@ -215,7 +217,7 @@ class Netlist:
             if type(cell) not in lowerings or index + 1 in steering:
                 cell.resolve_nets(self._nets)
             if isinstance(cell, _nir.FlipFlop):
-                self._updates[index] = self._flip_flop_updates(index, steering.get(index))
+                self.all_updates[index] = self._flip_flop_updates(index, steering.get(index))
 
     def _flip_flop_updates(self, index: int, steering: Any) -> list[Update]:
         default = steering.default if steering else self.cells[index].data
@@ -228,8 +230,10 @@ class Netlist:
     def _branches(self, condition: int) -> tuple[Branch, ...]:
         if condition == ONE:
             return ()
-        chain = cell_of(condition)
-        return (*self._branches(self.cells[chain].en), Branch(chain, bit_of(condition)))
+        chain = self.cells[cell_of(condition)]
+        outer = self._branches(chain.en)
+        certain = bit_of(condition) == 0 and chain.inputs[0] == ONE
+        return outer if certain else (*outer, Branch(cell_of(condition), bit_of(condition)))
 
     def _operator(self, operator: str, *inputs: Sequence[int]) -> Nets:
         cell = _nir.Operator(self._module, operator=operator, inputs=inputs, src_loc=None)
@@ -349,9 +353,10 @@ class Netlist:
                 yield from cell.inputs
             case _nir.FlipFlop() if cell.arst == ZERO and cell.clk_edge == "pos":
                 yield (cell.clk,)
-                for update in self.updates(index, width):
-                    yield update.value
-                    yield from (self.cells[chain].inputs for chain, _ in update.branches)
+                updates = self.updates(index, width)
+                yield from (update.value for update in updates)
+                chains = {chain for update in updates for chain, _ in update.branches}
+                yield from (self.cells[chain].inputs for chain in sorted(chains))
             case _nir.SyncReadPort() | _nir.AsyncReadPort():
                 yield cell.addr
                 if isinstance(cell, _nir.SyncReadPort):

@@ -16,6 +16,7 @@ from amaranth.lib import wiring
 from eigenlattice.hw.verilog.expressions import Expressions, Variable, literal
 from eigenlattice.hw.verilog.names import Namespace
 from eigenlattice.hw.verilog.netlist import ONE, ZERO, Netlist, Nets, Update, cell_of
+from eigenlattice.hw.verilog.shift_registers import merge_shift_registers
 
 INDENT = "  "
 LINE_LENGTH = 120
@@ -36,7 +37,9 @@ def module(component: wiring.Component, name: str) -> str:
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return "\n".join(_Writer(Netlist(component, name), name).lines()) + "\n"
+        netlist = Netlist(component, name)
+        merge_shift_registers(netlist)
+        return "\n".join(_Writer(netlist, name).lines()) + "\n"
     finally:
         if collecting:
             gc.enable()
@@ -111,14 +114,18 @@ class _Writer:
         for part in ("declarations", "logic"):
             for index, section in sorted(self._sections.items()):
                 if body := getattr(section, part):
-                    path = ".".join(self._netlist.modules[index].name)
+                    path = ".".join(self._path(index))
                     yield f"\n{INDENT}// {part.capitalize()} of {path}"
                     yield from (_wrapped(INDENT + line) for line in body)
         yield "endmodule"
         yield from (f"/* verilator lint_on {code} */" for code in WAIVERS)
 
+    def _path(self, section: int) -> list[str]:
+        """Amaranth adds $ and a number to a submodule that shares its name with a signal."""
+        return [name.partition("$")[0] for name in self._netlist.modules[section].name]
+
     def _claim(self, cell: Any, *name: str) -> str:
-        return self._names.claim(*self._netlist.modules[cell.module_idx].name[1:], *name)
+        return self._names.claim(*self._path(cell.module_idx)[1:], *name)
 
     def _variable(self, net: int) -> Variable:
         index = cell_of(net)

@@ -4,7 +4,7 @@ import operator
 import random
 
 import pytest
-from amaranth.hdl import Array, Cat, Const, Module, Mux, Shape, Signal
+from amaranth.hdl import Array, Cat, ClockDomain, Const, Module, Mux, Shape, Signal
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -17,7 +17,8 @@ BINARY = [
     getattr(operator, name)
     for name in "add add sub sub mul mul and_ or_ xor eq ne lt le gt ge".split()  # noqa: SIM905
 ]
-INPUTS, OUTPUTS, CLOCKS = 6, 40, 40
+INPUTS, OUTPUTS, CLOCKS = 6, 40, 60
+RESET_AT = 30
 
 
 class RandomCircuit(wiring.Component):
@@ -94,11 +95,29 @@ class RandomCircuit(wiring.Component):
         m.submodules[name] = memory = Memory(shape=8, depth=4, init=init)
         writer = memory.write_port(granularity=self.rng.choice([4, 8]))
         readers = [memory.read_port(transparent_for=each) for each in ((), (writer,))]
-        for signal in (writer.addr, writer.data, writer.en, *(each.en for each in readers)):
-            m.d.comb += signal.eq(self.value(1))
+        m.d.comb += [signal.eq(self.value(1)) for signal in (writer.addr, writer.data, writer.en)]
+        # Amaranth's simulator resets a read port, though its netlist does not. This hides that.
+        running = Signal()
+        m.d.sync += running.eq(1)
+        m.d.comb += [each.en.eq(self.value(1) | ~running) for each in readers]
         readers.append(memory.read_port(domain="comb"))
         m.d.comb += [each.addr.eq(self.value(1)) for each in readers]
-        self.pool += [each.data for each in readers]
+        self.pool += [Mux(running, each.data, 0) for each in readers]
+
+    def delay_line(self, m, source):
+        """Stages of one kind, but for a few that differ, or that something else reads."""
+        rng = self.rng
+        enable, reset_less = rng.choice([1, self.value(1).bool()]), rng.random() < 0.5
+        for _ in range(rng.randint(3, 14)):
+            shape = source.shape() if rng.random() < 0.9 else self.shape()
+            init = Const(rng.getrandbits(24), shape).value
+            stage = Signal(shape, init=init, reset_less=reset_less ^ (rng.random() < 0.05))
+            with m.If(enable if rng.random() < 0.95 else self.value(1).bool()):
+                m.d.sync += stage.eq(source)
+            source = stage
+            if rng.random() < 0.05 and len(stage) < 10:
+                self.pool.append(stage)
+        return source
 
     def elaborate(self, platform):
         m = Module()
@@ -110,7 +129,7 @@ class RandomCircuit(wiring.Component):
             inner = Signal(output.shape(), init=-output.shape().signed, reset_less=n % 2)
             for _ in range(self.rng.randint(1, 2)):
                 self.assign(m, domain, inner)
-            m.d.comb += output.eq(inner)
+            m.d.comb += output.eq(inner if n % 5 else self.delay_line(m, inner))
             if len(inner) < 10:
                 self.pool.append(inner)
         return m
@@ -125,26 +144,32 @@ def test_random_circuit_equals_amaranths_simulation(seed, tmp_path):
     expected = []
 
     async def drive(context):
-        for values in stimulus:
+        for clock, values in enumerate(stimulus):
+            context.set(sync.rst, clock == RESET_AT)
             for port, value in zip(inputs, values, strict=True):
                 context.set(port.as_unsigned(), value)
             expected.append([context.get(port.as_unsigned()) for port in outputs])
             await context.tick()
 
-    simulator = Simulator(circuit)
+    top = Module()
+    top.submodules.circuit = circuit
+    top.domains.sync = sync = ClockDomain()
+    simulator = Simulator(top)
     simulator.add_clock(1e-6)
     simulator.add_testbench(drive)
     simulator.run()
 
     show = f'$display("{" %0d" * OUTPUTS}"{"".join(f", c.{port.name}" for port in outputs)});'
-    lines = ["module bench; reg clk = 0;"]
+    lines = ["module bench; reg clk = 0, rst = 0;"]
     lines += [f"reg [{len(port) - 1}:0] {port.name};" for port in inputs]
-    lines += [f"circuit c(.clk, .rst(1'b0){''.join(f', .{port.name}' for port in inputs)});"]
+    lines += [f"circuit c(.clk, .rst{''.join(f', .{port.name}' for port in inputs)});"]
     lines += ["initial begin"]
-    for values in stimulus:
+    for clock, values in enumerate(stimulus):
+        lines += [f"rst = {int(clock == RESET_AT)};"]
         lines += [f"{port.name} = {value};" for port, value in zip(inputs, values, strict=True)]
         lines += [f"#1 {show} clk = 1; #1 clk = 0;"]
     text = verilog.module(circuit, "circuit") + "\n".join([*lines, "end endmodule"])
+    assert "_onward <=" in text
     (tmp_path / "all.v").write_text(text)
     tools.require("iverilog").run("-g2012", "all.v", timeout=60, cwd=tmp_path)
     printed = tools.require("vvp").run("a.out", timeout=60, cwd=tmp_path)
