@@ -85,14 +85,23 @@ class MaxBit(wiring.Component):
 
 
 def _choose_highest(m: Module, flags: Value, choices: list[Value], name: str) -> Signal:
-    """The choice of the highest set flag, or else the first, one clock later."""
+    """The choice of the highest set flag, or else the first, one clock later.
+
+    A tree of conditions simulates faster than a list, and passes on no X.
+    """
     chosen = Signal(len(choices[-1]), name=name, reset_less=True)
-    with m.Switch(flags):
-        for index in range(len(flags) - 1, 0, -1):
-            with m.Case("-" * (len(flags) - 1 - index) + "1" + "-" * index):
-                m.d.sync += chosen.eq(choices[index])
-        with m.Default():
-            m.d.sync += chosen.eq(choices[0])
+
+    def choose(low: int, high: int) -> None:
+        if high - low == 1:
+            m.d.sync += chosen.eq(choices[low])
+            return
+        middle = low + (1 << ceil_log2(high - low) - 1)
+        with m.If(flags[middle:high].any()):
+            choose(middle, high)
+        with m.Else():
+            choose(low, middle)
+
+    choose(0, len(choices))
     return chosen
 
 

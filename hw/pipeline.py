@@ -1,9 +1,9 @@
 """Registers, delay lines and saturation for free-running pipelines."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Mux, Signal, Value, ValueLike, signed
+from amaranth.hdl import Cat, Module, Mux, Signal, Value, ValueLike
 from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
@@ -82,21 +82,46 @@ def clamped(value: Value, bits: int) -> tuple[Value, Value]:
 
     One LUT level, as long as at most four bits are dropped.
     """
-    top = value[bits - 1 :]
-    beyond = top.any() & ~top.all()
-    low = Mux(beyond, (~value[-1]).replicate(bits - 1), value[: bits - 1])
-    return Cat(low, value[-1]).as_signed(), beyond
+    beyond = _beyond(value, bits)
+    return _limited(value, bits, beyond), beyond
 
 
 def saturated(m: Module, value: Value, bits: int, name: str) -> tuple[Signal, Signal]:
     """A signed `value` held to `bits` bits, two clocks later, and whether it was beyond them."""
-    top = value[bits - 1 :]
-    beyond = registered(m, top.any() & ~top.all(), f"{name}_beyond")
-    negative = registered(m, value[-1], f"{name}_negative")
-    low = registered(m, value[: bits - 1], f"{name}_low")
-    result = Signal(signed(bits), name=name, reset_less=True)
-    m.d.sync += result.eq(Cat(Mux(beyond, (~negative).replicate(bits - 1), low), negative))
-    return result, registered(m, beyond, f"{name}_clipped")
+    (result,), beyond = each_saturated(m, {name: value}, bits, name)
+    return result, beyond
+
+
+def each_saturated(
+    m: Module,
+    values: Mapping[str, Value],
+    bits: int,
+    name: str,
+    wanted: tuple[ValueLike, ValueLike] = (1, 1),
+) -> tuple[list[Signal], Signal]:
+    """As `saturated`, for values by name, with a bit of the flag for each.
+
+    Its two stages rest unless `wanted`, which saves power and a simulator's time.
+    """
+    with m.If(wanted[0]):
+        flags = Cat(_beyond(value, bits) for value in values.values())
+        flags = registered(m, flags, f"{name}_beyond")
+        wholes = [registered(m, value, f"{each}_whole") for each, value in values.items()]
+    with m.If(wanted[1]):
+        results = [
+            registered(m, _limited(whole, bits, beyond), each)
+            for each, whole, beyond in zip(values, wholes, flags, strict=True)
+        ]
+        return results, registered(m, flags, f"{name}_clipped")
+
+
+def _beyond(value: Value, bits: int) -> Value:
+    return value[bits:] != value[bits - 1 : -1]
+
+
+def _limited(value: Value, bits: int, beyond: Value) -> Value:
+    low = Mux(beyond, (~value[-1]).replicate(bits - 1), value[: bits - 1])
+    return Cat(low, value[-1]).as_signed()
 
 
 def any_of(m: Module, flags: Sequence[Value], enable: Value, name: str) -> Value:

@@ -36,11 +36,11 @@ def skewed_sum(
     sums = []
     carry: Value | int = 0
     for number, addend in enumerate(addends):
-        total = Signal(len(addend) + 1, name=f"{name}_{number}", reset_less=True)
-        before = recall(total[:-1], f"{name}_{number}_ring")
+        total = Signal(len(addend) + 2, name=f"{name}_{number}", reset_less=True)
+        before = recall(total[1:-1], f"{name}_{number}_ring")
         # The carry enters as a lowest bit of both operands, so that all is one chain.
-        m.d.sync += total.eq((Cat(carry, Mux(clear, 0, before)) + Cat(carry, addend))[1:])
-        sums.append(total[:-1])
+        m.d.sync += total.eq(Cat(carry, Mux(clear, 0, before)) + Cat(carry, addend))
+        sums.append(total[1:-1])
         carry, clear = total[-1], registered(m, clear, f"{name}_{number}_clear")
     return sums
 
@@ -71,16 +71,22 @@ class Annealer(wiring.Component):
         m = Module()
         first, last, tracking, stage = self._schedule
         count = Signal(self._schedule.count_bits)
-        # Two short carry chains, and a top bit that stays set.
-        wrapping, topping = Signal(name="wrapping"), Signal(name="topping", reset_less=True)
-        m.d.sync += topping.eq(count[first:-1].all())
+        # Three short carry chains, and a top bit that stays set. The upper two move so seldom that
+        # a register has time to note when each is full.
+        middle = (first + len(count)) // 2
+        wrapping = Signal(name="wrapping")
+        full = Signal(2, name="full", reset_less=True)
+        m.d.sync += full.eq(Cat(count[first:middle].all(), count[middle:-1].all()))
         with m.If(self.tick):
             m.d.sync += count[:first].eq(count[:first] + 1)
             m.d.sync += wrapping.eq(count[:first] == (1 << first) - 2)
         with m.If(self.tick & wrapping):
-            m.d.sync += [count[first:-1].eq(count[first:-1] + 1), count[-1].eq(count[-1] | topping)]
+            m.d.sync += count[first:middle].eq(count[first:middle] + 1)
+            m.d.sync += count[-1].eq(count[-1] | full.all())
+        with m.If(self.tick & wrapping & full[0]):
+            m.d.sync += count[middle:-1].eq(count[middle:-1] + 1)
         with m.If(self.tick & self.track):
-            m.d.sync += count[tracking:].eq(0)
+            m.d.sync += [count[tracking:].eq(0), full.eq(0)]
         with m.If(self.restart):
             m.d.sync += [count.eq(0), wrapping.eq(0)]
 

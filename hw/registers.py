@@ -8,6 +8,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from eigenlattice.golden.registers import WORD_BITS, Register, RegisterMap
+from eigenlattice.hw.pipeline import registered
 
 
 def bus_signature(address_bits: int) -> wiring.Signature:
@@ -70,9 +71,9 @@ class RegisterFile(wiring.Component):
 
         plain_data: Value | int = 0
         window_data: Value | int = 0
-        for register in self._registers:
-            selected = Signal(name=f"{register.name}_selected")
-            m.d.sync += selected.eq(request & self._selects(register, address, write))
+        hits = Cat(self._selects(register, address, write) for register in self._registers)
+        selects = registered(m, Mux(request, hits, 0), "selected", reset=True)
+        for register, selected in zip(self._registers, selects, strict=True):
             if window := self.window.get(register.name):
                 m.d.comb += [window.request.eq(selected), window.write.eq(write)]
                 m.d.comb += [window.address.eq(address), window.write_data.eq(write_data)]

@@ -88,11 +88,11 @@ class OutputBuffer(wiring.Component):
             bank = Signal(ROWS * self._width, name=f"bank_{number}", reset_less=True)
             row = Signal(range(ROWS), init=ROWS - 1, name=f"oldest_row_{number}")
             head = Signal(self._width, name=f"head_{number}", reset_less=True)
-            m.d.sync += [
-                bank.eq(Mux(shift, Cat(word, bank), bank)),
-                row.eq(row + shift - refill),
-                head.eq(Mux(refill, bank.word_select(row, self._width), head)),
-            ]
+            m.d.sync += row.eq(row + shift - refill)
+            with m.If(shift):
+                m.d.sync += bank.eq(Cat(word, bank))
+            with m.If(refill):
+                m.d.sync += head.eq(bank.word_select(row, self._width))
             heads.append(head)
         oldest = selected(_pointer(m, "take_at", take, len(heads)), heads)
         output = Signal(self._width, reset_less=True)
@@ -162,7 +162,8 @@ def _in_turn(m: Module, name: str, step: Value, count: int) -> Signal:
 def _thermometer(m: Module, name: str, up: Value, down: Value, most: int) -> Signal:
     """A count as that many ones, which follows a late `down` within two LUTs."""
     ones = Signal(most, name=name)
-    m.d.sync += ones.eq(Mux(up ^ down, Mux(up, Cat(1, ones), ones[1:]), ones))
+    with m.If(up ^ down):
+        m.d.sync += ones.eq(Mux(up, Cat(1, ones), ones[1:]))
     return ones
 
 
@@ -171,7 +172,8 @@ def _any_left(
 ) -> Signal:
     """A register that is high while a count is above 0, and low in reset."""
     count = Signal(range(most + 1), init=most if full else 0, name=f"{name}_count")
-    m.d.sync += count.eq(Mux(up ^ down, Mux(up, count + 1, count - 1), count))
+    with m.If(up ^ down):
+        m.d.sync += count.eq(Mux(up, count + 1, count - 1))
     any_left = Signal(name=f"any_{name}")
     m.d.sync += any_left.eq(up | count[1:].any() | (count[0] & ~down))
     return any_left

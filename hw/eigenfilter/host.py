@@ -83,19 +83,21 @@ class Host(wiring.Component):
         at_last = registered(m, index == directory.depth - 1, "at_last")
 
         # An access may come while the weights are still being set up, so it is remembered.
-        asked = {name: Signal(name=f"{name}_asked") for name in DELEGATED}
-        done = Signal()
+        all_asked, done = Signal(len(DELEGATED), name="asked"), Signal()
+        asked = dict(zip(DELEGATED, all_asked, strict=True))
+        requests = Cat(window.request for window in windows.values())
+        m.d.sync += all_asked.eq(requests | Mux(done, 0, all_asked))
+        answered = registered(m, Mux(done, all_asked, 0), "answered", reset=True)
+        m.d.comb += Cat(window.done for window in windows.values()).eq(answered)
         answer = Signal(signed(WEIGHT.bits), reset_less=True)
         m.d.sync += answer.eq(Mux(asked["mean"], self.mean, self.weight))
         for name, window in windows.items():
-            m.d.sync += asked[name].eq(window.request | (asked[name] & ~done))
-            m.d.sync += window.done.eq(asked[name] & done)
             m.d.comb += window.read_data.eq(self.frozen if name == "freeze" else answer)
         bus = windows["weights"]
         first_mean = directory.depth - self._parameters.inputs
         address = Mux(asked["mean"], first_mean + windows["mean"].address, bus.address)
         address = registered(m, address, "address")
-        wanted = registered(m, Cat(asked.values()).any() & ~done, "wanted", reset=True)
+        wanted = registered(m, all_asked.any() & ~done, "wanted", reset=True)
 
         # One flip-flop to a state, each with at most a few ways in.
         names = "flush wipe fetch fetched loaded offer publish settle idle decide".split()  # noqa: SIM905

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth.hdl import Module, Mux, Signal, Value, signed
+from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -106,10 +106,11 @@ def _served(m: Module, bus: Any, name: str, register: Any) -> list[Signal]:
     """The words of an array register, which `bus` reads and writes."""
     words = []
     data = registered(m, bus.write_data[: register.width], f"{name}_written")
+    hits = Cat(bus.address == index for index in range(register.count))
+    writes = registered(m, Mux(bus.request & bus.write, hits, 0), f"{name}_writes")
     for index in range(register.count):
         word = Signal(signed(register.width), name=f"{name}_{index}", reset_less=True)
-        writes = bus.request & bus.write & (bus.address == index)
-        with m.If(registered(m, writes, f"{name}_write_{index}")):
+        with m.If(writes[index]):
             m.d.sync += word.eq(data)
         words.append(word)
     value, clocks = picked(m, words, bus.address, f"{name}_read")

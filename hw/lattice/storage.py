@@ -48,9 +48,10 @@ class Bank(wiring.Component):
 
     def _flip_flops(self, m: Module) -> Value:
         words: list[Value] = []
-        for address in range(self._depth):
+        hits = Cat(self.write_at == address for address in range(self._depth))
+        for address, write in enumerate(registered(m, Mux(self.write, hits, 0), "writes")):
             word = Signal(len(self.data), name=f"word_{address}", reset_less=True)
-            with m.If(registered(m, self.write & (self.write_at == address), f"write_{address}")):
+            with m.If(write):
                 m.d.sync += word.eq(self.data)
             words.append(word)
         index: Value = self.read_at
