@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -47,16 +48,11 @@ class CheckedDevice(Device):
         return found
 
     def stream(self, samples: Codes, last: Flags | None = None) -> Codes:
-        expected = self._model.stream(samples, last)
-        found = np.empty_like(expected)
-        start = 0
-        while start < len(samples):
-            piece, began = slice(start, start + self._piece), time.monotonic()
-            found[piece] = self.device.stream(samples[piece], None if last is None else last[piece])
-            self._compare_outputs(found[piece], expected[piece])
-            start += self._piece
-            if start <= len(samples) and time.monotonic() - began < PIECE_SECONDS:
-                self._piece *= 2
+        first = self._transfers
+        with ThreadPoolExecutor(1) as pool:  # The model runs while we wait for the device.
+            expected = pool.submit(self._model.stream, samples, last)
+            found = self._stream_in_pieces(samples, last)
+        self._compare_outputs(found, expected.result(), first)
         return found
 
     def replay(self, samples: Codes, epochs: int) -> Codes:
@@ -69,8 +65,8 @@ class CheckedDevice(Device):
             outputs = self._model.stream(chunk, last)
             checksum = device.checksum(outputs, checksum)
             expected = np.concatenate([expected, outputs])[-len(samples) :]
-        self._advance(len(samples) * (epochs - 1))
-        self._compare_outputs(found, expected)
+        self._advance(len(samples) * epochs)
+        self._compare_outputs(found, expected, self._transfers - len(samples))
         checksums = np.array([device.replay_checksum]), np.array([checksum])
         self._compare(*checksums, lambda _: "the checksum of all epochs")
         return found
@@ -78,17 +74,29 @@ class CheckedDevice(Device):
     def close(self) -> None:
         self.device.close()
 
+    def _stream_in_pieces(self, samples: Codes, last: Flags | None) -> Codes:
+        columns = sum(field.count for field in self.parameters.output_fields)
+        found = np.empty((len(samples), columns), np.int64)
+        start = 0
+        while start < len(samples):
+            piece, began = slice(start, start + self._piece), time.monotonic()
+            found[piece] = self.device.stream(samples[piece], None if last is None else last[piece])
+            self._advance(len(found[piece]))
+            start += self._piece
+            if start <= len(samples) and time.monotonic() - began < PIECE_SECONDS:
+                self._piece *= 2
+        return found
+
     def _advance(self, transfers: int) -> None:
         self._transfers += transfers
         self._progress(transfers)
 
-    def _compare_outputs(self, found: Codes, expected: Codes) -> None:
+    def _compare_outputs(self, found: Codes, expected: Codes, first: int) -> None:
         def place(index: int) -> str:
             row, column = divmod(index, found.shape[1])
-            return f"output {self._transfers + row}, column {column}"
+            return f"output {first + row}, column {column}"
 
         self._compare(found, expected, place)
-        self._advance(len(found))
 
     def _compare(self, found: Codes, expected: Codes, place: Callable[[int], str]) -> None:
         wrong = np.flatnonzero(found != expected)

@@ -32,6 +32,8 @@ UNKNOWN = np.iinfo(np.int64).min
 """Stands for a value with an X or Z bit."""
 WAVE_CLOCKS = 10_000
 """A waveform ends here; a whole run would fill the disk."""
+PIECE_ROWS = 1 << 16
+"""Pieces this small stay in the processor's cache, and bound the files."""
 PATIENCE_CLOCKS = 20_000
 SILENCE_SECONDS = 600.0
 """Covers the compilation of the largest design."""
@@ -94,9 +96,15 @@ class LiveSimulator(Device):
         return values
 
     def stream(self, samples: Codes, last: Flags | None = None) -> Codes:
+        columns = sum(field.count for field in self.parameters.output_fields)
+        outputs = np.empty((len(samples), columns), np.int64)
+        for start in range(0, len(samples), PIECE_ROWS):
+            piece = slice(start, start + PIECE_ROWS)
+            outputs[piece] = self._stream(samples[piece], None if last is None else last[piece])
+        return outputs
+
+    def _stream(self, samples: Codes, last: Flags | None) -> Codes:
         rows, fields = len(samples), self.parameters.output_fields
-        if not rows:
-            return np.empty((0, sum(field.count for field in fields)), np.int64)
         request = np.zeros(rows, _record(lanes.tdata_type(self.parameters.input_fields)))
         request["tdata"] = lanes.pack(self.parameters.input_fields, samples)
         request["sideband"] = False if last is None else last

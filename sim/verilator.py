@@ -1,6 +1,7 @@
 """Verilog and a C++ harness, compiled into one program."""
 
 import re
+import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,11 +14,14 @@ MOST_LINES_IN_ONE_FUNCTION = 12_000
 """One function runs fastest, but its compile time grows faster than its length."""
 VERILATOR_OPTIONS = (
     *("--cc", "--prefix", "Vtop", "--no-timing", "-O3", "--output-split", "0"),
+    *("--expand-limit", "2"),  # wider values are copied whole, not word by word
+    "-fno-dfg",  # its rewriting slows these pipelines
     *("--x-assign", "0", "--x-initial", "0"),
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "--timescale", "1ns/1ps"),
 )
-COMPILER_OPTIONS = ("-std=gnu++17", "-O1", "-w", "-pthread", "-DVL_TIME_CONTEXT")
+COMPILER_OPTIONS = ("-std=gnu++17", "-O2", "-w", "-pthread", "-DVL_TIME_CONTEXT")
 RUNTIME = ("verilated.cpp", "verilated_threads.cpp", "verilated_vcd_c.cpp")
+SIGNED_ARITHMETIC = Path(__file__).parent / "benches/signed.h"
 
 
 def compiled(
@@ -31,10 +35,12 @@ def compiled(
     """The cached program for these Verilog texts. The harness includes "Vtop.h"."""
     verilator = tools.require("verilator")
     options = [*VERILATOR_OPTIONS, "--top-module", top, *["--trace"] * trace]
+    flags = [f"-D{name}={value}" for name, value in (defines or {}).items()]
     if sum(source.count("\n") for source in sources) > MOST_LINES_IN_ONE_FUNCTION:
         options += ["--output-split-cfuncs", "500"]
-    macros = [f"-D{name}={value}" for name, value in (defines or {}).items()]
+        flags += ["-O1"]
     release = [str(verilator.path), verilator.version, *COMPILER_OPTIONS]
+    ours = SIGNED_ARITHMETIC, harness
 
     def build(folder: Path) -> None:
         # Verilator's makefiles refuse paths with spaces, and rebuild its runtime for each design.
@@ -52,9 +58,10 @@ def compiled(
             work = Path(scratch)
             (work / "design.v").write_text("\n".join(sources))
             verilator.run(*options, "--Mdir", ".", "design.v", timeout=BUILD_SECONDS, cwd=work)
-            (work / "harness.cpp").write_bytes(harness.read_bytes())
-            files = sorted(file.name for file in work.glob("*.cpp"))
-            compile_together(files, work, *macros, runtime / "all.o", "-o", folder / "simulator")
+            for file in ours:
+                shutil.copy(file, work)
+            files = [SIGNED_ARITHMETIC.name, *sorted(file.name for file in work.glob("*.cpp"))]
+            compile_together(files, work, *flags, runtime / "all.o", "-o", folder / "simulator")
 
-    ingredients = [*release, *options, *macros, harness.read_text(), *sources]
+    ingredients = [*release, *options, *flags, *(file.read_text() for file in ours), *sources]
     return cached_build("verilator", ingredients, build) / "simulator"

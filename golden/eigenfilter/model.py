@@ -64,7 +64,7 @@ def _publish(accumulators: Codes, bank: Codes) -> None:
         bank[components, j] = accumulators[components, j] >> MEAN_GUARD_BITS
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _stream(samples: Codes, learn: bool, track: bool, state: State, fixed: Constants) -> Codes:
     accumulators, banks, overflows, energies, levels, scalars = state
     count, dither, position, bank, warm, clipped = scalars

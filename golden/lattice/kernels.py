@@ -103,7 +103,7 @@ def _neuron(
     return held, saturated | ((held != total) & (not sizes.tanh))
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def filter_samples(
     x: Codes, channel: int, coefficients: Codes, taps: Codes, sizes: Arithmetic
 ) -> tuple[Codes, bool]:
@@ -128,7 +128,7 @@ def _step(delta: int, level: int, rate: int) -> int:
     return saturate((delta << rule.STEP_SHIFT) >> shift, STEP_BITS)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def learn_samples(
     samples: Codes,
     slot: int,

@@ -11,7 +11,7 @@ from eigenlattice.golden.paper_eigenfilter.parameters import PaperParameters
 from eigenlattice.golden.paper_eigenfilter.wide import add, clamp, product, subtract
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _learn(
     samples: Codes,
     last: Flags,
