@@ -6,6 +6,7 @@ load: the core stays whole, and none of them can move into a DSP48E1.
 
 from eigenlattice.flow.constraints import Pin
 from eigenlattice.flow.database import Database
+from eigenlattice.flow.fanout import clone_busy_flip_flops
 from eigenlattice.flow.netlist import Bit, Netlist, is_net
 
 CLOCK = "clock_pin"
@@ -26,6 +27,12 @@ def register_ports(netlist: Netlist, database: Database) -> dict[str, Pin]:
                 register(bit, netlist.add_net(f"{names[bit]}$port"))
             elif bit != clock and bit in loads:
                 register(bit, bit)
+                for inverter in (cell for cell, _, _ in loads[bit] if cell["type"] == "INV"):
+                    # As if retimed: the inverse gets a register, which can have copies.
+                    (inverse,) = inverter["connections"]["O"]
+                    inverter["connections"]["O"] = [netlist.add_net(f"{names[bit]}$inverse")]
+                    register(inverter["connections"]["O"][0], inverse)
+    clone_busy_flip_flops(netlist)
 
     pad, buffered = netlist.add_net(CLOCK), netlist.add_net(f"{CLOCK}$buffered")
     netlist.add_cell("IBUF", {"I": pad}, {"O": buffered})
