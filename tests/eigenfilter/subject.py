@@ -2,9 +2,17 @@
 
 import numpy as np
 
+from eigenlattice.golden.eigenfilter import parameters as constants
+from eigenlattice.golden.eigenfilter.model import COUNT
 from eigenlattice.golden.eigenfilter.parameters import SAMPLE, WEIGHT, EigenfilterParameters
 from eigenlattice.hw.eigenfilter.core import Eigenfilter
 from eigenlattice.sim.steps import Read, Stream, Write
+
+SCHEDULE = constants.SCHEDULE
+
+
+def set_count(model, count):
+    model._state.scalars[COUNT] = count
 
 
 def circuit(rng):

@@ -4,11 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from eigenlattice.golden.lattice import training
 from eigenlattice.golden.lattice.design import design
 from eigenlattice.golden.lattice.filters import Lattice
 from eigenlattice.golden.lattice.parameters import INPUT, LatticeParameters
 from eigenlattice.hw.lattice.core import Neuron
 from eigenlattice.sim.steps import Read, Stream, Write
+
+SCHEDULE = training.SCHEDULE
+
+
+def set_count(model, count):
+    model._learner.progress[0] = count
 
 
 def random_lattice(rng, order, largest_sine=0.9):

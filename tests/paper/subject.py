@@ -1,10 +1,12 @@
 """The paper's eigenfilter for the shared random, soak and mutation tests."""
 
-import numpy as np
+from stimulus import wild
 
 from eigenlattice.golden.paper_eigenfilter.parameters import PaperParameters
 from eigenlattice.hw.paper_eigenfilter.core import PaperEigenfilter
 from eigenlattice.sim.steps import Read, Stream, Write
+
+SCHEDULE = None
 
 
 def random_parameters(rng):
@@ -26,14 +28,6 @@ def typical():
     return PaperEigenfilter(
         PaperParameters(2, 2, 5, 15, 5, (1.0, 6.0), (0.01, 0.1), (1.5, 5.0), (0.02, 0.2))
     )
-
-
-def wild(word, rng, shape):
-    """Codes of every size, and the two limits."""
-    codes = rng.integers(word.lowest, word.highest, shape, endpoint=True)
-    codes >>= rng.integers(0, word.bits, (shape[0], 1))
-    limits = rng.choice([word.lowest, word.highest], shape)
-    return np.where(rng.random(shape) < 0.05, limits, codes)
 
 
 def steps(parameters, rng, samples):

@@ -1,29 +1,28 @@
-"""The eigenfilter's sample count is the one counter of a core that 10^8 samples do not wrap."""
-
-import re
+"""The annealers' sample counts in four-state simulation. 10^8 samples do not wrap all of them."""
 
 import numpy as np
 import pytest
-from eigenfilter import subject
+import stimulus
+from preload import model_at, preloadable, restart_at
+from subjects import SUBJECTS
 
-from eigenlattice.golden.eigenfilter.model import COUNT
-from eigenlattice.golden.eigenfilter.parameters import SCHEDULE
-from eigenlattice.hw.export import Export
 from eigenlattice.sim.live import IcarusDevice
-from eigenlattice.sim.steps import Read, Stream, Write, perform
+from eigenlattice.sim.steps import Read, Write, perform
 
 
-@pytest.mark.parametrize("bit", range(SCHEDULE.count_bits - 3, SCHEDULE.count_bits + 1))
-def test_the_sample_count_passes_each_power_of_two(bit):
-    export, start = Export(subject.typical()), (1 << bit) - 512
-    text, places = re.subn(r"(annealer_count <= \d+'d)0;", rf"\g<1>{start};", export.verilog)
-    assert places
-    parameters = export.core.parameters
-    samples = subject.correlated(parameters, np.random.default_rng(bit), 1500)
-    steps = [Stream(samples), Write("snapshot"), Read("weights"), Read("mean")]
-    model = parameters.model()
-    model._state.scalars[COUNT] = start
-    expected = perform(model, steps)
-    assert not np.array_equal(expected[0], perform(parameters.model(), steps)[0])
-    with IcarusDevice(export.core, [text], export.name) as device:
-        np.testing.assert_equal(perform(device, steps), expected)
+@pytest.mark.parametrize("area", [area for area in SUBJECTS if SUBJECTS[area].SCHEDULE])
+def test_the_sample_count_passes_its_last_powers_of_two(area):
+    subject = SUBJECTS[area]
+    core, bits = subject.typical(), subject.SCHEDULE.count_bits
+    parameters, window = core.parameters, 1 << subject.SCHEDULE.first_window
+    reads = [Read(each.name) for each in parameters.registers if "r" in each.access]
+    with IcarusDevice(core, [preloadable(subject, core)], "subject") as device:
+        for bit in range(bits - 3, bits + 1):
+            rows, start = 3 * window * parameters.stream_channels, (1 << bit) - 2 * window
+            samples = stimulus.loud(parameters, np.random.default_rng(bit), rows)
+            steps = [samples, Write("snapshot"), *reads]
+            expected = perform(model_at(subject, parameters, start), steps)
+            assert not np.array_equal(expected[0], perform(parameters.model(), steps)[0])
+            device.reset()
+            restart_at(device, start)
+            np.testing.assert_equal(perform(device, steps), expected)

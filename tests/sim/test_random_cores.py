@@ -3,7 +3,7 @@
 import pytest
 from subjects import Trial, check_random_core, each_subject
 
-from eigenlattice.sim.backends import simulate
+from eigenlattice.sim.live import VerilatorDevice
 
 
 @each_subject
@@ -15,5 +15,7 @@ def test_random_parameters_equal_the_model(subject, seed):
 @each_subject
 def test_a_long_trial_equals_the_model(subject):
     trial = Trial(subject)
-    with simulate("verilator", trial.core) as device:
-        trial.run(device)
+    with VerilatorDevice(trial.core, [trial.verilog], "subject") as device:
+        trial.run_brief(device)
+        device.reset()
+        trial.run_long(device)

@@ -6,6 +6,8 @@ from eigenlattice.golden.tanh.parameters import TanhParameters
 from eigenlattice.hw.tanh.core import Tanh
 from eigenlattice.sim.steps import Read, Stream, Write
 
+SCHEDULE = None
+
 
 def typical():
     return Tanh(TanhParameters())
