@@ -78,6 +78,9 @@ async def _install_conda(packages: tuple[str, ...], folder: Path) -> None:
     except Exception as error:  # rattler's errors share no base class
         cause = " ".join(str(error).split())[: process.LONGEST_CAUSE]
         raise ToolError(f"cannot install {packages[0]} from conda-forge: {cause}") from error
+    # The compiler's settings now hold the folder, and would split it at a space.
+    for specs in folder.glob("lib/gcc/*/*/specs"):
+        specs.write_text(specs.read_text().replace(str(folder), str(folder).replace(" ", "\\ ")))
 
 
 def _unpack_debian(packages: tuple[str, ...], programs: list[str], folder: Path) -> None:

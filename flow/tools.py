@@ -71,7 +71,11 @@ class Tool:
 
     def environment(self) -> dict[str, str]:
         """The caller's environment, with this tool and its neighbours first on PATH."""
-        return {**os.environ, "PATH": os.pathsep.join([str(self.path.parent), *os.get_exec_path()])}
+        path = os.pathsep.join([str(self.path.parent), *os.get_exec_path()])
+        # Verilator's launcher gives a shell its own folder unquoted. So quoted, the name is not
+        # found there, and the shell looks on PATH.
+        spaced = {"VERILATOR_BIN": "'verilator_bin'"} if " " in str(self.path) else {}
+        return {**os.environ, "PATH": path, **spaced}
 
     def run(
         self,

@@ -4,6 +4,7 @@ cocotb-test takes over signals and logging, which a caller must not lose.
 """
 
 import json
+import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -38,6 +39,10 @@ def _main() -> None:
                     sys.exit(f"{command[0]} ended with status {status}")
 
     options = json.loads(sys.argv[1])
+    compiler = Path(shutil.which("iverilog") or "").resolve()
+    if " " in str(compiler):  # It gives a shell the paths of its passes unquoted.
+        Path("ivl").symlink_to(compiler.parents[1] / "lib/ivl")
+        options["compile_args"] = ["-B", "ivl"]
     SharedConsole(**options, sim_build=".", waves=False, timescale="1ns/1ps", seed=1).run()
 
 

@@ -51,7 +51,9 @@ def compiled(
         def compile_together(files: Sequence[str], where: Path, *arguments: str | Path) -> None:
             (where / "all.cpp").write_text("".join(f'#include "{file}"\n' for file in files))
             line = [*command, "all.cpp", *arguments]
-            process.run(line, timeout=BUILD_SECONDS, cwd=where, env=verilator.environment())
+            # An interrupted compiler leaves its own files, so they go where ours are removed.
+            environment = verilator.environment() | {"TMPDIR": str(where)}
+            process.run(line, timeout=BUILD_SECONDS, cwd=where, env=environment)
 
         runtime = cached_build("runtime", release, lambda at: compile_together(RUNTIME, at, "-c"))
         with tempfile.TemporaryDirectory() as scratch:

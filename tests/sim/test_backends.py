@@ -1,6 +1,7 @@
 """The simulators as devices, and the comparison with the model."""
 
 import os
+import shutil
 import signal
 import tempfile
 import zlib
@@ -11,6 +12,8 @@ import pytest
 from conformance import check_steps
 from toy_core import Toy, ToyModel, ToyParameters, steps
 
+from eigenlattice.flow import install
+from eigenlattice.flow.cache import CACHE_SETTING, cache_dir
 from eigenlattice.golden.errors import CheckError, ToolError
 from eigenlattice.golden.replay import ReplayingDevice
 from eigenlattice.hw.export import Export
@@ -136,3 +139,15 @@ def test_every_epoch_of_a_devices_own_replay_is_checked(wrong_epoch, mismatches)
     device = CheckedDevice(board, progress.append)
     device.replay(SAMPLES, 5)
     assert (device.mismatches, sum(progress)) == (mismatches, 50)
+
+
+@pytest.mark.parametrize("on", ["icarus", "verilator"])
+def test_a_simulator_runs_from_a_cache_with_a_space(on, tmp_path, monkeypatch):
+    downloads = cache_dir("tools", "downloads")
+    downloads.mkdir(parents=True, exist_ok=True)
+    monkeypatch.setenv(CACHE_SETTING, str(tmp_path / "my cache"))
+    cache_dir("tools").mkdir(parents=True)
+    cache_dir("tools", "downloads").symlink_to(downloads)
+    install.setup([on])
+    check_steps(Toy(PARAMETERS), [Stream(SAMPLES)], on)
+    shutil.rmtree(cache_dir())
