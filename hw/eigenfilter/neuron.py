@@ -27,6 +27,7 @@ class Neuron(wiring.Component):
         self._folding = folding = parameters.folding
         self._stepper = Stepper(parameters)
         timing = Timing(folding)
+        self._landing = timing.landing
         self._sum_at, self.y_at, self.latency = timing.sum_at, timing.y_at, timing.neuron
         self.published_at = self.y_at + self._stepper.latency + Accumulators.latency + 1
         assert LEAD + self.published_at <= folding.loop_clocks
@@ -56,7 +57,9 @@ class Neuron(wiring.Component):
         m.d.comb += self.y.eq(registered(m, y, "projection"))
         # ~y is -y less one step, which offsets the truncation of y. Errands pass unchanged.
         negated = registered(m, Mux(self.token_early.valid, ~y, 0), "negated", keep=True)
-        residual_clipped = self._deflate(m, negated, residuals[self.y_at + 2], banks)
+        # The DSPs take in this register, which they could not do with a block RAM's.
+        waited = self.residuals.shape()(registered(m, residuals[self.y_at + 1], "waited"))
+        residual_clipped = self._deflate(m, negated, waited, banks)
 
         m.d.comb += self.token_out.eq(self._tokens[self.latency])
         row = self._tokens[self.latency - 1].row - 1
@@ -110,6 +113,8 @@ class Neuron(wiring.Component):
         if self._folding.input_folds == 1:
             return total[dropped:].as_signed()
 
+        if self._landing:
+            total = registered(m, total, "landed", keep=True)
         opens = self._token(self._sum_at).opens
         gathered = Signal(signed(bits), reset_less=True)
         whole = Signal(signed(bits - dropped), reset_less=True)

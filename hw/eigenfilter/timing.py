@@ -13,11 +13,13 @@ class Timing:
 
     def __init__(self, folding: Folding) -> None:
         self._neurons = folding.neurons
-        self.sum_at = folding.cascade + 2 + folding.tree_levels
+        self.landing = int(folding.input_folds > 1 and not folding.tree_levels)
+        """A sum that is gathered over several beats first leaves its DSP for a register."""
+        self.sum_at = folding.cascade + 2 + folding.tree_levels + self.landing
         gathering = folding.input_folds + 1 if folding.input_folds > 1 else 0
         self.y_at = self.sum_at + gathering + 1
-        self.wait = self.y_at + 2 - folding.cascade
-        """From a residual's last use in the dot product to its use in the subtraction."""
+        self.wait = self.y_at + 1 - folding.cascade
+        """From a residual's last use in the dot product until the subtraction takes it in."""
         self.neuron = self.y_at + 4
 
         recirculates = folding.neuron_folds > 1
