@@ -1,10 +1,14 @@
 """Copies of cells whose loads would otherwise be slow to reach."""
 
-from eigenlattice.flow.netlist import FLIP_FLOPS, Netlist, pins
+import math
 
-LOADS_PER_COPY = 24
+from eigenlattice.flow.netlist import FLIP_FLOPS, Cell, Netlist, pins
+
+LOADS_PER_COPY = 28
 CONTROL_LOAD = 0.5
 """The flip-flops of a slice share its pins for enable and reset."""
+ADDRESS_LOAD = 5
+"""Block RAMs lie far apart."""
 CONTROL_PORTS = ("CE", "R", "S")
 COPY_OF = "COPY_OF"
 """The attribute that a flip-flop and its copies share. The placer deals their loads afresh."""
@@ -16,11 +20,7 @@ def clone_busy_flip_flops(netlist: Netlist) -> None:
     for name, original in netlist.of_type(*FLIP_FLOPS).items():
         (output,) = original["connections"]["Q"]
         fed = loads[output]
-        weight = sum(
-            CONTROL_LOAD if cell["type"] in FLIP_FLOPS and port in CONTROL_PORTS else 1
-            for cell, port, _ in fed
-        )
-        shares = round(weight / LOADS_PER_COPY)
+        shares = math.ceil(sum(_load(cell, port) for cell, port, _ in fed) / LOADS_PER_COPY)
         if shares < 2:
             continue
         original["attributes"][COPY_OF] = name
@@ -32,6 +32,12 @@ def clone_busy_flip_flops(netlist: Netlist) -> None:
             start, end = (len(fed) * edge // shares for edge in (share, share + 1))
             for cell, port, index in fed[start:end]:
                 cell["connections"][port][index] = net
+
+
+def _load(cell: Cell, port: str) -> float:
+    if cell["type"] == "RAMB18E1" and port.startswith("ADDR"):
+        return ADDRESS_LOAD
+    return CONTROL_LOAD if cell["type"] in FLIP_FLOPS and port in CONTROL_PORTS else 1
 
 
 def clone_carry_luts(netlist: Netlist) -> None:
