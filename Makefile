@@ -2,6 +2,7 @@ PYTHON ?= python3
 BOARD ?= arty-a7-35
 CORE ?= eigenfilter
 BIN := .venv/bin
+CAMPAIGN := $(BIN)/pytest -n auto --maxschedchunk 1
 
 .PHONY: install demo test lint bitstream flash bench soak mutate
 
@@ -29,10 +30,11 @@ bench: .venv/.bench install
 	$(BIN)/python -m benchmarks $(ARGS)
 
 soak: .venv/.dev install
-	$(BIN)/pytest -s $(addprefix tests/campaigns/,soak.py random_cores.py)
+	$(CAMPAIGN) -rP tests/campaigns/soak.py
+	$(CAMPAIGN) tests/campaigns/random_cores.py
 
 mutate: .venv/.dev install
-	$(BIN)/pytest -s tests/campaigns/mutation.py
+	$(CAMPAIGN) -rP tests/campaigns/mutation.py
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --editable . && touch $@

@@ -1,4 +1,4 @@
-"""Many more random cores than the suite draws: `pytest tests/campaigns/random_cores.py`"""
+"""Many more random cores than the suite draws: `make soak`"""
 
 import pytest
 from subjects import check_random_core, each_subject

@@ -1,6 +1,7 @@
-"""10^8 samples through each core on Verilator: `pytest -s tests/campaigns/soak.py`"""
+"""10^8 samples through each core on Verilator: `make soak`"""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from subjects import SUBJECTS
 
 from eigenlattice.golden.lattice.parameters import LatticeParameters
 from eigenlattice.hw.lattice.core import Neuron
+from eigenlattice.hw.paper_eigenfilter.core import PaperEigenfilter
 from eigenlattice.sim.backends import simulate
 from eigenlattice.sim.checked import CheckedDevice
 from eigenlattice.sim.steps import Read, Stream, perform
@@ -17,7 +19,12 @@ UNBROKEN = 7 * 10**7
 """So many come first, with no command to restart a counter."""
 ROUND = 500_000
 PACES = [(0, 0)] * 6 + [(0.2, 0), (0, 0.2), (0.1, 0.1)]
-QUICKER = {"lattice": lambda: Neuron(LatticeParameters(order=2, channels=8, learns=True))}
+QUICKER = {
+    "lattice": lambda: Neuron(LatticeParameters(order=2, channels=8, learns=True)),
+    "paper": lambda: PaperEigenfilter(
+        replace(SUBJECTS["paper"].typical().parameters, integer_bits=4, fraction_bits=12)
+    ),
+}
 """In place of a typical core that needs several clocks for a sample."""
 
 
@@ -36,4 +43,4 @@ def test_soak(area):
             assert device.mismatches == 0, f"round {seed}: {device.first_mismatch}"
             if sum(done) >= SAMPLES:
                 break
-    print(f"\n{parameters.kind}: {sum(done):,} samples, {device.compared:,} values, all equal")
+    print(f"{parameters.kind}: {sum(done):,} samples, {device.compared:,} values, all equal")
