@@ -56,6 +56,13 @@ class Proof:
 
     def holds_by_reachability(self):
         """For all time, with ABC's PDR, which finds the invariants that induction would need."""
-        output = self.run("yosys-abc", "-c", "read proof.aig; fold; strash; scorr; dc2; pdr")
-        assert "Property proved" in output or "was asserted" in output, output
-        return "Property proved" in output
+        return self.abc_agrees("pdr", "Property proved")
+
+    def holds_in_every_state(self):
+        """For all time, by listing the reachable states as a BDD. PDR is slow on a FIFO."""
+        return self.abc_agrees("orpos; &get; &reachy -B 10000000", "proved unreachable")
+
+    def abc_agrees(self, engine, verdict):
+        output = self.run("yosys-abc", "-c", f"read proof.aig; fold; strash; scorr; dc2; {engine}")
+        assert verdict in output or "was asserted" in output, output
+        return verdict in output

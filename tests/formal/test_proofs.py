@@ -53,19 +53,38 @@ def stream_proof(folder, core):
     return Proof(folder, "stream.sv", text, CAPACITY=core.latency + 2, LATENCY=core.latency)
 
 
-@pytest.mark.parametrize(("most_without_store", "latency"), [(40, 2), (0, 4)])
-def test_no_sample_is_lost(tmp_path, monkeypatch, most_without_store, latency):
-    """With the threshold moved, a short pipeline gets a store too."""
-    monkeypatch.setattr(streams, "MOST_WITHOUT_STORE", most_without_store)
+@pytest.fixture(params=["no store", "flip-flops", "block RAM"])
+def store(request, monkeypatch):
+    """Moves the thresholds, so that a short pipeline gets this store. Gives its latency."""
+    limits = {"no store": (40, 40, 2), "flip-flops": (0, 40, 4), "block RAM": (0, 0, 5)}
+    without_store, in_flip_flops, latency = limits[request.param]
+    monkeypatch.setattr(streams, "MOST_WITHOUT_STORE", without_store)
+    monkeypatch.setattr(streams, "MOST_IN_FLIP_FLOPS", in_flip_flops)
+    return latency
+
+
+def test_no_sample_is_lost(tmp_path, store):
     core = Pipe(stages=1)
-    assert core.buffer.latency == latency
+    assert core.buffer.latency == store
     proof = stream_proof(tmp_path, core)
-    assert proof.holds_by_reachability()
+    assert proof.holds_in_every_state()
     assert proof.reaches_every_goal(24)
 
 
-def test_a_lost_sample_is_found(tmp_path):
-    assert not stream_proof(tmp_path, Pipe(1, overfills=True)).holds_by_reachability()
+def test_a_lost_sample_is_found(tmp_path, store):
+    assert not stream_proof(tmp_path, Pipe(1, overfills=True)).holds_in_every_state()
+
+
+@pytest.mark.parametrize("store", ["block RAM"], indirect=True)
+def test_a_block_ram_that_is_too_small_is_found(tmp_path, store, monkeypatch):
+    """The counts stay right, so only the mark can show that a result was written over."""
+    pointer = streams._pointer
+
+    def short_pointer(m, name, step, depth):
+        return pointer(m, name, step, 2 if name.startswith("store") else depth)
+
+    monkeypatch.setattr(streams, "_pointer", short_pointer)
+    assert not stream_proof(tmp_path, Pipe(1)).holds_in_every_state()
 
 
 @pytest.mark.parametrize("fault", [False, True])
