@@ -1,8 +1,10 @@
 """Stimulus for any core, drawn from its fields and its register map alone."""
 
+from copy import deepcopy
+
 import numpy as np
 
-from eigenlattice.sim.steps import Read, Stream, Write
+from eigenlattice.sim.steps import Read, Stream, Write, perform
 
 
 def wild(word, rng, shape):
@@ -50,15 +52,35 @@ def writes(parameters, rng, share):
     return steps
 
 
+def brink(model, rng):
+    """A few samples, scaled until they only just saturate the model: most often in one place."""
+    parameters = model.parameters
+    rows = parameters.stream_channels * rng.choice([1, 1, 1, 3])
+    full = loud(parameters, rng, rows).samples
+    full = full * rng.random(full.shape)
+    quiet, saturating = -8, 0
+    for _ in range(8):
+        octaves = (quiet + saturating) / 2
+        copy = deepcopy(model, {id(parameters): parameters})
+        copy.stream((full * 2**octaves).astype(np.int64))
+        quiet, saturating = (quiet, octaves) if copy.read("saturated")[0] else (octaves, saturating)
+    return Stream((full * 2**saturating).astype(np.int64))
+
+
 def episodes(parameters, rng, count):
     """A few writes and reads, then a few samples.
 
     The flag is read and cleared after each, so that one cause of saturation cannot hide another.
     """
     readable = [each.name for each in parameters.registers if "r" in each.access]
-    steps = []
+    model, steps = parameters.model(), []
+
+    def add(*more):
+        perform(model, more)
+        steps.extend(more)
+
     for _ in range(count):
-        steps += [*writes(parameters, rng, share=0.3), Read(str(rng.choice(readable)))]
-        rows = int(2 ** rng.uniform(0, 7))
-        steps += [stream(parameters, rng, rows), Read("saturated"), Write("clear")]
+        add(*writes(parameters, rng, share=0.3), Read(str(rng.choice(readable))))
+        add(brink(model, rng), Read("saturated"), Write("clear"))
+        add(stream(parameters, rng, int(2 ** rng.uniform(0, 7))), Read("saturated"), Write("clear"))
     return steps

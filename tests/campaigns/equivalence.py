@@ -17,8 +17,8 @@ from eigenlattice.flow import process, tools
 from eigenlattice.hw import lanes
 
 GUESS_CLOCKS = 2000
-ENGINES = ("pdr -t", "dprove")
-ENGINE_CPU_SECONDS = 5
+FURTHER_CLOCKS = 2
+PROOF_CPU_SECONDS = 5
 
 
 def yosys(folder, script):
@@ -54,19 +54,34 @@ class Prover:
 
     def proves_equivalent(self, mutant):
         disturbed = self._histories(mutant) != self.original
-        self._miter(mutant, disturbed).write(self.folder / "miter.aig")
-        return any(self._proves(engine) for engine in ENGINES)
+        if self._proves(mutant, disturbed):
+            return True
+        # The simulation may have missed a rare case: stop sharing what the fault is wired to, too.
+        near = np.zeros_like(disturbed)
+        for _ in range(FURTHER_CLOCKS):
+            differences = self._miter(mutant, near).simplified().outputs.reshape(2, -1)
+            near[~near] = differences.any(axis=0)[len(self.gates.outputs) :]
+            if (near & ~disturbed).any() and self._proves(mutant, disturbed := disturbed | near):
+                return True
+        return False
 
-    def _proves(self, engine):
+    def _proves(self, mutant, disturbed):
+        self._miter(mutant, disturbed).write(self.folder / "miter.aig")
+        output = self._abc("pdr -t")
+        if "UNDECIDED" in output:  # PDR gives no verdict on a constant
+            return "UNSATISFIABLE" in self._abc("dprove")
+        return "Property proved" in output
+
+    def _abc(self, engine):
         script = f"read miter.aig; &get; &scl; &put; orpos; {engine}"
-        command = ["sh", "-c", f'ulimit -t {ENGINE_CPU_SECONDS}; exec yosys-abc -c "$0"', script]
+        command = ["sh", "-c", f'ulimit -t {PROOF_CPU_SECONDS}; exec yosys-abc -c "$0"', script]
         environment = tools.require("yosys").environment()
         try:
             output = process.run(command, timeout=900, cwd=self.folder, env=environment)
-        except process.ToolFailure:  # out of time
-            return False
+        except process.ToolFailure:
+            return "out of time"
         assert "rror" not in output, output
-        return bool(re.search("Property proved|Networks are equivalent|UNSATISFIABLE", output))
+        return output
 
     def _stimulus(self):
         rng = np.random.default_rng(0)
