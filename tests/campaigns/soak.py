@@ -22,7 +22,7 @@ PACES = [(0, 0)] * 6 + [(0.2, 0), (0, 0.2), (0.1, 0.1)]
 QUICKER = {
     "lattice": lambda: Neuron(LatticeParameters(order=2, channels=8, learns=True)),
     "paper": lambda: PaperEigenfilter(
-        replace(SUBJECTS["paper"].typical().parameters, integer_bits=4, fraction_bits=12)
+        replace(SUBJECTS["paper"].TYPICAL, integer_bits=4, fraction_bits=12)
     ),
 }
 """In place of a typical core that needs several clocks for a sample."""

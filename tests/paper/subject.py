@@ -7,6 +7,7 @@ from eigenlattice.hw.paper_eigenfilter.core import PaperEigenfilter
 from eigenlattice.sim.steps import Read, Stream, Write
 
 SCHEDULE = None
+TYPICAL = PaperParameters(2, 2, 5, 15, 5, (1.0, 6.0), (0.01, 0.1), (1.5, 5.0), (0.02, 0.2))
 
 
 def random_parameters(rng):
@@ -25,9 +26,7 @@ def circuit(rng):
 
 
 def typical():
-    return PaperEigenfilter(
-        PaperParameters(2, 2, 5, 15, 5, (1.0, 6.0), (0.01, 0.1), (1.5, 5.0), (0.02, 0.2))
-    )
+    return PaperEigenfilter(TYPICAL)
 
 
 def steps(parameters, rng, samples):
