@@ -12,7 +12,7 @@ from uuid import uuid4
 import numpy as np
 from scipy import signal
 
-from benchmarks.measuring import Settings
+from benchmarks.measuring import MEGA_RATE, Settings
 from benchmarks.results import Row
 from eigenlattice.cores import CORES
 from eigenlattice.files.writing import write_csv
@@ -73,6 +73,23 @@ def compiled_once(settings: Settings) -> Iterator[Row]:
         first, again = (_cost(EIGENLATTICE, "run", "tanh", data, *options) for _ in range(2))
     peer = "the first run, which compiles"
     yield Timed("run tanh --on verilator, again", again.seconds, peer=peer, theirs=first.seconds)
+
+
+def through_verilator(settings: Settings) -> Iterator[Row]:
+    """Start-up, reading, checking and the report included. The output takes one more pass."""
+    rows = settings.size(10 * ROWS)
+    with TemporaryDirectory() as scratch:
+        data = _recording(rows, 8, Path(scratch))[0]
+        options = ["--components", "4", "--on", "verilator", "-o", f"{scratch}/out"]
+        for epochs, target in (1, None), (10, 0.5):
+            words = ["run", "eigenfilter", str(data), "--epochs", str(epochs), *options]
+            seconds = _best(settings, EIGENLATTICE, *words).seconds
+            yield Row(
+                f"run eigenfilter --on verilator --epochs {epochs}, 8 x 4",
+                *(rows * (epochs + 1) / seconds / 1e6, MEGA_RATE),
+                target=target,
+                details=f"{rows:,} rows: {seconds:.1f} s",
+            )
 
 
 def long_jobs(settings: Settings) -> Iterator[Row]:
@@ -139,6 +156,7 @@ GROUPS = {
     "command-generate": generate,
     "command-demo": demo,
     "command-repeat": compiled_once,
+    "command-verilator": through_verilator,
     "command-scaling": scaling,
     "command-long": long_jobs,
 }
