@@ -19,6 +19,8 @@ from eigenlattice.hw import lanes
 GUESS_CLOCKS = 2000
 FURTHER_CLOCKS = 2
 PROOF_CPU_SECONDS = 5
+PDR = "pdr -t"
+INDUCTION = "dprove"
 
 
 def yosys(folder, script):
@@ -54,23 +56,23 @@ class Prover:
 
     def proves_equivalent(self, mutant):
         disturbed = self._histories(mutant) != self.original
-        if self._proves(mutant, disturbed):
+        if self._proves(mutant, disturbed, [PDR, INDUCTION]):
             return True
         # The simulation may have missed a rare case: stop sharing what the fault is wired to, too.
         near = np.zeros_like(disturbed)
         for _ in range(FURTHER_CLOCKS):
             differences = self._miter(mutant, near).simplified().outputs.reshape(2, -1)
             near[~near] = differences.any(axis=0)[len(self.gates.outputs) :]
-            if (near & ~disturbed).any() and self._proves(mutant, disturbed := disturbed | near):
-                return True
+            if (near & ~disturbed).any():
+                disturbed |= near
+                if self._proves(mutant, disturbed, [PDR]):
+                    return True
         return False
 
-    def _proves(self, mutant, disturbed):
+    def _proves(self, mutant, disturbed, engines):
         self._miter(mutant, disturbed).write(self.folder / "miter.aig")
-        output = self._abc("pdr -t")
-        if "UNDECIDED" in output:  # PDR gives no verdict on a constant
-            return "UNSATISFIABLE" in self._abc("dprove")
-        return "Property proved" in output
+        verdicts = "Property proved|Networks are equivalent|UNSATISFIABLE"
+        return any(re.search(verdicts, self._abc(engine)) for engine in engines)
 
     def _abc(self, engine):
         script = f"read miter.aig; &get; &scl; &put; orpos; {engine}"
