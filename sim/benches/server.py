@@ -9,7 +9,7 @@ import cocotb
 from cocotb.triggers import FallingEdge, First, RisingEdge, Timer
 
 PERIOD_NS = 10
-HEARTBEAT_CLOCKS = 256
+HEARTBEAT_CLOCKS = 2048
 
 
 def say(word: str) -> None:
