@@ -35,6 +35,8 @@ for _, cell in ctx.cells:
 """Packing places pads, and clock cells that have a dedicated route, but does not write it down."""
 RAM_MATTERS_BELOW = 3600
 """Picoseconds. In a slower design the way out of a block RAM is not worth a search."""
+MOST_RAMS_SEATED = 32
+"""The search takes seconds for each."""
 ROUTER_SETTINGS = {
     "synth": "1",  # or nextpnr adds I/O buffers again
     "router2/estimateWeight": "1.0",  # the default of 1.25 is hardly quicker, and takes detours
@@ -72,6 +74,7 @@ class PackedDesign:
         self.goal_mhz = goal_mhz
         self.database, self.scratch = database, scratch
         self.timeout = 300 + len(netlist.cells) / 20
+        self._rams = len(netlist.of_type("RAMB18E1"))
         netlist.write(scratch / "netlist.json")
         (scratch / "pins.xdc").write_text(xdc(netlist, pins, database))
         shutil.copy(Path(__file__).parent / "placement/ram_registers.py", scratch)
@@ -97,7 +100,8 @@ class PackedDesign:
         hasty = seed == 1 and 1e6 / placement.period > AMPLE_MARGIN * self.goal_mhz
         placed.module["settings"] = ROUTER_SETTINGS | (HASTY_SETTINGS if hasty else {})
         placed.write(folder / "placed.json")
-        seating = " --pre-route ../ram_registers.py" if placement.period < RAM_MATTERS_BELOW else ""
+        seats = placement.period < RAM_MATTERS_BELOW and self._rams <= MOST_RAMS_SEATED
+        seating = " --pre-route ../ram_registers.py" if seats else ""
         log = self._nextpnr(
             f"--json placed.json --no-pack --no-place --seed {seed} --timing-allow-fail"
             f"{' --no-tmdriv' if hasty else seating} --post-route ../lut_delays.py"

@@ -50,7 +50,11 @@ def suits(seat: str, cell: Any) -> bool:
     others = filter(None, (at(site + position, bel) for position in "ABCD" for bel in FLIP_FLOPS))
     if any(controls(other) != controls(cell) for other in others):
         return False
-    if occupant(seat) or not (carry := at(site, "CARRY4")):
+    if occupant(seat):
+        return True
+    if all(at(seat, bel) for bel in FLIP_FLOPS):
+        return False
+    if not (carry := at(site, "CARRY4")):
         return True
     # A chain starts through the first bypass pin, and a sum may need the position's second output.
     total = nets(carry).get(f"O{index}")
