@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
+from amaranth.hdl import Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from eigenlattice.golden.lattice.parameters import LatticeParameters
 from eigenlattice.golden.lattice.training import GUARD_BITS
-from eigenlattice.hw.lattice.storage import Bank, history, read_latency
+from eigenlattice.hw.lattice.storage import Bank, history, read_latency, write_enables
 from eigenlattice.hw.pipeline import Taps, delayed, picked, registered
 from eigenlattice.hw.registers import bus_signature
 from eigenlattice.hw.streams import IN_FABRIC
@@ -106,8 +106,9 @@ def _served(m: Module, bus: Any, name: str, register: Any) -> list[Signal]:
     """The words of an array register, which `bus` reads and writes."""
     words = []
     data = registered(m, bus.write_data[: register.width], f"{name}_written")
-    hits = Cat(bus.address == index for index in range(register.count))
-    writes = registered(m, Mux(bus.request & bus.write, hits, 0), f"{name}_writes")
+    writes = write_enables(
+        m, bus.request & bus.write, bus.address, register.count, f"{name}_writes"
+    )
     for index in range(register.count):
         word = Signal(signed(register.width), name=f"{name}_{index}", reset_less=True)
         with m.If(writes[index]):

@@ -48,8 +48,8 @@ class Bank(wiring.Component):
 
     def _flip_flops(self, m: Module) -> Value:
         words: list[Value] = []
-        hits = Cat(self.write_at == address for address in range(self._depth))
-        for address, write in enumerate(registered(m, Mux(self.write, hits, 0), "writes")):
+        writes = write_enables(m, self.write, self.write_at, self._depth, "writes")
+        for address, write in enumerate(writes):
             word = Signal(len(self.data), name=f"word_{address}", reset_less=True)
             with m.If(write):
                 m.d.sync += word.eq(self.data)
@@ -110,6 +110,12 @@ class SampleDelay(wiring.Component):
             self.value.eq(bank.value),
         ]
         return m
+
+
+def write_enables(m: Module, write: Value, address: Value, words: int, name: str) -> Signal:
+    """A bit for each word, high one clock after a write to it."""
+    hits = Cat(address == word for word in range(words))
+    return registered(m, Mux(write, hits, 0), name)
 
 
 def turns(m: Module, step: Value, count: int, name: str) -> tuple[Signal, Value]:
