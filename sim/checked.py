@@ -11,6 +11,7 @@ from eigenlattice.golden.device import Device, epoch_chunks
 from eigenlattice.golden.formats import Codes, Flags
 from eigenlattice.golden.replay import ReplayingDevice
 from eigenlattice.sim.live import UNKNOWN
+from eigenlattice.sim.pieces import streamed_in_pieces
 
 FIRST_PIECE_ROWS = 256
 PIECE_SECONDS = 0.4
@@ -51,7 +52,9 @@ class CheckedDevice(Device):
         first = self._transfers
         with ThreadPoolExecutor(1) as pool:  # The model runs while we wait for the device.
             expected = pool.submit(self._model.stream, samples, last)
-            found = self._stream_in_pieces(samples, last)
+            found = streamed_in_pieces(
+                self._stream, lambda: self._piece, self.parameters, samples, last
+            )
         self._compare_outputs(found, expected.result(), first)
         return found
 
@@ -74,17 +77,12 @@ class CheckedDevice(Device):
     def close(self) -> None:
         self.device.close()
 
-    def _stream_in_pieces(self, samples: Codes, last: Flags | None) -> Codes:
-        columns = sum(field.count for field in self.parameters.output_fields)
-        found = np.empty((len(samples), columns), np.int64)
-        start = 0
-        while start < len(samples):
-            piece, began = slice(start, start + self._piece), time.monotonic()
-            found[piece] = self.device.stream(samples[piece], None if last is None else last[piece])
-            self._advance(len(found[piece]))
-            start += self._piece
-            if start <= len(samples) and time.monotonic() - began < PIECE_SECONDS:
-                self._piece *= 2
+    def _stream(self, samples: Codes, last: Flags | None) -> Codes:
+        began = time.monotonic()
+        found = self.device.stream(samples, last)
+        self._advance(len(samples))
+        if len(samples) == self._piece and time.monotonic() - began < PIECE_SECONDS:
+            self._piece *= 2
         return found
 
     def _advance(self, transfers: int) -> None:

@@ -24,6 +24,7 @@ from eigenlattice.golden.formats import Codes, Flags
 from eigenlattice.hw import lanes
 from eigenlattice.hw.core import Core
 from eigenlattice.sim import runner, verilator
+from eigenlattice.sim.pieces import streamed_in_pieces
 
 Words = NDArray[np.uint32]
 
@@ -96,12 +97,7 @@ class LiveSimulator(Device):
         return values
 
     def stream(self, samples: Codes, last: Flags | None = None) -> Codes:
-        columns = sum(field.count for field in self.parameters.output_fields)
-        outputs = np.empty((len(samples), columns), np.int64)
-        for start in range(0, len(samples), PIECE_ROWS):
-            piece = slice(start, start + PIECE_ROWS)
-            outputs[piece] = self._stream(samples[piece], None if last is None else last[piece])
-        return outputs
+        return streamed_in_pieces(self._stream, lambda: PIECE_ROWS, self.parameters, samples, last)
 
     def _stream(self, samples: Codes, last: Flags | None) -> Codes:
         rows, fields = len(samples), self.parameters.output_fields
