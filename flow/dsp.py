@@ -1,6 +1,7 @@
 """Uses the registers and cascades of the DSP48E1 where Yosys does not."""
 
 from eigenlattice.flow.netlist import Bit, Cell, Netlist, connect, is_net, setting
+from eigenlattice.golden.target import DSP_A_BITS
 
 INPUT_REGISTERS = (
     ("A", ("AREG", "ACASCREG"), "CEA2", "RSTA"),
@@ -54,6 +55,14 @@ def _controls(dsp: Cell, port: str, movable: dict[Bit, Cell]) -> tuple[Bit, ...]
         return None
     controls = found.pop()
     return controls if "1" not in bits or controls[1:] == ("1", "0") else None
+
+
+def drop_unused_signs(netlist: Netlist) -> None:
+    """A has five bits more than the multiplier takes, and each would need a wire."""
+    for dsp in netlist.of_type("DSP48E1").values():
+        pins = dsp["connections"]
+        if pins["OPMODE"][1] == "0" and "ACOUT" not in pins:
+            pins["A"][DSP_A_BITS:] = "1" * len(pins["A"][DSP_A_BITS:])
 
 
 def cascade_sums(netlist: Netlist) -> None:

@@ -21,17 +21,23 @@ def register_ports(netlist: Netlist, database: Database) -> dict[str, Pin]:
         inputs = {"C": clock, "CE": "1", "R": "0", "D": source}
         netlist.add_cell("FDRE", inputs, {"Q": output}, INIT="0")
 
+    def feed(bit: Bit) -> None:
+        """Many loads get copies of their register, so those need one before them."""
+        source = netlist.add_net(f"{names[bit]}$port") if len(loads[bit]) > 1 else bit
+        register(source, source)
+        if source != bit:
+            register(source, bit)
+
+    inverters = {cell["connections"]["I"][0]: name for name, cell in netlist.of_type("INV").items()}
     for port in netlist.ports.values():
         for bit in filter(is_net, dict.fromkeys(port["bits"])):
             if port["direction"] == "output":
                 register(bit, netlist.add_net(f"{names[bit]}$port"))
             elif bit != clock and bit in loads:
-                register(bit, bit)
-                for inverter in (cell for cell, _, _ in loads[bit] if cell["type"] == "INV"):
-                    # As if retimed: the inverse gets a register, which can have copies.
-                    (inverse,) = inverter["connections"]["O"]
-                    inverter["connections"]["O"] = [netlist.add_net(f"{names[bit]}$inverse")]
-                    register(inverter["connections"]["O"][0], inverse)
+                feed(bit)
+                if bit in inverters:
+                    # As in a whole design, where the inverse of a reset gets a register too.
+                    feed(netlist.cells.pop(inverters[bit])["connections"]["O"][0])
     clone_busy_flip_flops(netlist)
 
     pad, buffered = netlist.add_net(CLOCK), netlist.add_net(f"{CLOCK}$buffered")

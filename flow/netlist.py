@@ -13,6 +13,7 @@ Bit = int | str
 Cell = dict[str, Any]
 
 FLIP_FLOPS = ("FDRE", "FDSE")
+LUTS = tuple(f"LUT{inputs}" for inputs in range(1, 7))
 SHIFT_REGISTER = "SRLC32E"
 LUT_RAMS = ("RAM32M", "RAM64M")
 SHIFTS, IS_RAM = "X_LUT_AS_SRL", "X_LUT_AS_DRAM"
@@ -107,11 +108,13 @@ class Netlist:
         return {bit for port in self.ports.values() for bit in port["bits"]} | set(self.loads())
 
     def remove_unused(self) -> None:
-        """Remove the flip-flops that feed nothing."""
-        used = self.used_bits()
-        for name, cell in self.of_type(*FLIP_FLOPS).items():
-            if cell["connections"]["Q"][0] not in used:
-                del self.cells[name]
+        """Remove the flip-flops and the LUTs that feed nothing."""
+        count = None
+        while count != len(self.cells):
+            count, used = len(self.cells), self.used_bits()
+            for name, cell in self.of_type(*FLIP_FLOPS, *LUTS, "INV").items():
+                if not any(bit in used for _, _, bit in pins(cell, "output")):
+                    del self.cells[name]
 
     def add_net(self, name: str) -> int:
         self._last_net += 1

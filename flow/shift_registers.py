@@ -6,11 +6,14 @@ clock, through a reset too.
 
 from collections.abc import Iterator
 
+from eigenlattice.flow.fanout import count_copies
 from eigenlattice.flow.netlist import SHIFT_REGISTER, Bit, Cell, Netlist, connect, is_net, setting
 
 FEWEST_FOLDED = 2
 """A LUT is worth two flip-flops."""
 MOST_STAGES = 32
+MOST_COPIES = 2
+"""A LUT's output is too slow to reach more copies of the flip-flop behind it."""
 
 
 def fold_delay_lines(netlist: Netlist) -> None:
@@ -37,12 +40,13 @@ def _lines(netlist: Netlist) -> Iterator[list[str]]:
     ported = {bit for port in netlist.ports.values() for bit in port["bits"]}
     wires = {name: cell["connections"] for name, cell in plain_flip_flops(netlist).items()}
     drivers: dict[Bit, str] = {pins["Q"][0]: name for name, pins in wires.items()}
-    following = {}
+    following, copies = {}, count_copies(netlist)
     for name, pins in wires.items():
         (data,) = pins["D"]
         if data in drivers and len(loads[data]) == 1 and data not in kept and data not in ported:
             before = wires[drivers[data]]
-            if (before["C"], before["CE"]) == (pins["C"], pins["CE"]):
+            alike = (before["C"], before["CE"]) == (pins["C"], pins["CE"])
+            if alike and copies[name] <= MOST_COPIES:
                 following[drivers[data]] = name
     registered = {cell["connections"]["Q"][0] for cell in netlist.of_type("FDRE", "FDSE").values()}
     for dsp in netlist.of_type("DSP48E1").values():

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from eigenlattice.flow import block_rams, dsp, fanout, shift_registers, tools, workarounds
+from eigenlattice.flow import block_rams, dsp, fanout, resets, shift_registers, tools, workarounds
 from eigenlattice.flow.netlist import Netlist
 from eigenlattice.flow.process import ToolFailure
 
@@ -34,8 +34,10 @@ def synthesize(verilog: str, top: str, *, pads: bool = False) -> Netlist:
     block_rams.speed_up_readers(netlist)
     dsp.absorb_input_registers(netlist)
     dsp.cascade_sums(netlist)
+    dsp.drop_unused_signs(netlist)
     shift_registers.fold_delay_lines(netlist)
     netlist.tidy_names()
+    resets.speed_up_resets(netlist)
     fanout.clone_carry_luts(netlist)
     fanout.clone_busy_flip_flops(netlist)
     return netlist

@@ -12,6 +12,7 @@ from eigenlattice.flow.netlist import (
     FLIP_FLOPS,
     IS_RAM,
     LUT_RAMS,
+    LUTS,
     RAM_PORTS,
     SHIFT_REGISTER,
     SHIFTS,
@@ -24,7 +25,7 @@ from eigenlattice.flow.netlist import (
 from eigenlattice.golden.errors import InputError
 
 SAFE_PRIMITIVES = {
-    *(f"LUT{inputs}" for inputs in range(1, 7)),
+    *LUTS,
     *FLIP_FLOPS,
     SHIFT_REGISTER,
     *LUT_RAMS,

@@ -32,6 +32,13 @@ def limbs(bits: int, port: int) -> int:
     return max(1, -(-(bits - 1) // (port - 1)))
 
 
+def bank_levels(words: int) -> int:
+    """The levels of multiplexers behind a memory's block RAMs. Two need none: each takes half of
+    every word."""
+    banks = -(-words // BLOCK_RAM_WORDS)
+    return ((banks - 1).bit_length() + 1) // 2 * (banks > 2)
+
+
 def block_rams(bits: int, words: int) -> int:
     """The RAMB18E1 that hold a memory with two ports."""
     whole, rest = divmod(bits, BLOCK_RAM_BITS)

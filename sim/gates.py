@@ -7,10 +7,8 @@ controls share a process, and Verilator gets each LUT as its truth table.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from eigenlattice.flow.netlist import FLIP_FLOPS, Bit, Cell, Netlist, is_net, pins, setting
+from eigenlattice.flow.netlist import FLIP_FLOPS, LUTS, Bit, Cell, Netlist, is_net, pins, setting
 from eigenlattice.hw.verilog.names import Namespace
-
-LUTS = tuple(f"LUT{inputs}" for inputs in range(1, 7))
 
 
 def instantiated(netlist: Netlist) -> list[str]:

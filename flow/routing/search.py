@@ -27,6 +27,7 @@ MARGIN = 10
 """How many tiles a route may stray from the box around its ends."""
 HURRY = 40.0
 """The cost of each picosecond by which a route would come too early for a hold time."""
+DETOURS_FIRST = 1000.0
 FAST_SHARE = 0.45
 """Of a route's slow delay, about this share is left at the fast corner."""
 LABEL = np.dtype(
@@ -372,7 +373,9 @@ def reroute(
         for node in trees[net][:, NODE]:
             labels[node].users -= 1
         first, end = loads.first[net], loads.first[net + 1]
-        order = first + np.argsort(-loads.weights[first:end], kind="mergesort")
+        # A load that must come late goes first, or a quick route to another could take its pin.
+        precedence = loads.least[first:end] * DETOURS_FIRST + loads.weights[first:end]
+        order = first + np.argsort(-precedence, kind="mergesort")
         rows = _route_net(graph, work, ahead, loads, net, order, pressure, chosen)
         if rows == NONE:
             return old, net

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from eigenlattice.golden.covariance.instructions import WORD_BITS
+from eigenlattice.golden.covariance.schedule import Pace
 
 PRODUCT_FRACTION = 30
 """Of a product of two samples. The count and the plain sums are products with a constant 1."""
@@ -66,6 +67,11 @@ class Folding:
     @property
     def shortest_interval(self) -> int:
         return max(self.tiles, self.groups * self.passes)
+
+    @property
+    def is_fast(self) -> bool:
+        """Whether it spends registers on its clock rate."""
+        return Pace(self.solver_dsps).is_fast
 
     @property
     def winograd(self) -> bool:

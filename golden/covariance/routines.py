@@ -72,13 +72,13 @@ class Routines:
         """Takes the weights after reset, and a row for the mean."""
         self._code: list[Instruction] = []
         self._routines = {name: self._written(getattr(self, f"_{name}")) for name in ROUTINES}
+        self.pace = Pace(folding.solver_dsps, memory.words)
 
     def __getitem__(self, name: str) -> list[Instruction]:
         return self._routines[name]
 
     def schedule(self, name: str) -> TimedRoutine:
-        pace = Pace(self._folding.solver_dsps)
-        return scheduled(self._routines[name], pace, self.layout.pitch, self.layout.words)
+        return scheduled(self._routines[name], self.pace, self.layout.pitch, self.layout.words)
 
     @cached_property
     def update_clocks(self) -> int:

@@ -10,17 +10,29 @@ import numpy as np
 
 from eigenlattice.golden.covariance.instructions import LIMBS, Half, Index, Instruction, Operand
 from eigenlattice.golden.formats import Codes
+from eigenlattice.golden.target import bank_levels
 
 FETCH_CLOCKS = 3
 """Between the last beat of an instruction and the first of the next."""
-ROOT_CLOCKS = 8
-"""From the beat of a `root` until a beat may use its exponent and its entry."""
 
 
 class Pace(NamedTuple):
     """The timing of a solver with so many DSPs. The circuit checks it."""
 
     dsps: int
+    words: int = 0
+    """Of its memory."""
+
+    @property
+    def bank_clocks(self) -> int:
+        """What a deep memory adds to a read."""
+        levels = self.is_fast * bank_levels(self.words)
+        return levels + bool(levels)
+
+    @property
+    def root_clocks(self) -> int:
+        """From the beat of a `root` until a beat may use its exponent and its entry."""
+        return 8 + self.bank_clocks
 
     @property
     def terms(self) -> int:
@@ -35,7 +47,7 @@ class Pace(NamedTuple):
     @property
     def result_clocks(self) -> int:
         """From a result's last beat until a beat may use it."""
-        return 14 + self.terms.bit_length() if self.is_fast else 10
+        return 14 + self.terms.bit_length() + self.bank_clocks if self.is_fast else 10
 
     @property
     def is_fast(self) -> bool:
@@ -80,7 +92,7 @@ class _Step:
         self.clocks = (int(before.max()) + 1) * beats
         self.ready_at = (before + 1) * beats - 1 + pace.result_clocks
         if each.root:
-            self.writes, self.ready_at = np.array([words]), np.array([beats - 1 + ROOT_CLOCKS])
+            self.writes, self.ready_at = np.array([words]), np.array([beats - 1 + pace.root_clocks])
         elif each.measures:
             self.writes = np.append(self.writes, words)
             self.ready_at = np.append(self.ready_at, self.ready_at.max() + pace.measuring_clocks)

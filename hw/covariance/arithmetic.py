@@ -1,7 +1,6 @@
 """The solver's sums of products: words of 64 bits times factors of 25, rounded once."""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
@@ -16,8 +15,9 @@ from eigenlattice.golden.covariance.instructions import (
 )
 from eigenlattice.golden.covariance.schedule import Pace
 from eigenlattice.golden.target import DSP_SUM_BITS
+from eigenlattice.hw.digits import Digits
 from eigenlattice.hw.mac import B_LIMB, LongProduct, Mac
-from eigenlattice.hw.pipeline import Taps, delayed, named, registered, selected, stage
+from eigenlattice.hw.pipeline import Taps, named, registered, selected, stage
 
 HALF = 1 << FRACTION - 1
 SHIFTING_CLOCKS = 2
@@ -79,14 +79,13 @@ class WholeTerms:
 
     limb_bits = B_LIMB
     _product = LongProduct(LIMBS)
-    _digit_bits = (
-        *[B_LIMB] * (LIMBS - 1),
-        *[(WORD_BITS + FRACTION - (LIMBS - 1) * B_LIMB) // 2] * 2,
+    _digits = Digits(
+        (*[B_LIMB] * (LIMBS - 1), *[(WORD_BITS + FRACTION - (LIMBS - 1) * B_LIMB) // 2] * 2)
     )
 
     def __init__(self, terms: int) -> None:
         self._summed_at = self._product.latency + 1 + bits_for(terms)
-        self.latency = self._summed_at + len(self._digit_bits)
+        self.latency = self._summed_at + 1 + self._digits.skew
 
     def __call__(self, m: Module, terms: Sequence[TermOperands], beat: Beat) -> Value:
         at = self._product.latency + 1
@@ -96,49 +95,27 @@ class WholeTerms:
         m = stage(m, "sum", f"result = (1/2 + the sum of the products) >> {FRACTION}")
         while len(numbers) > 1:
             numbers = [
-                self._added(m, f"pair{len(owed)}", one, other, owed.pop()(at))
+                self._digits.added(m, f"pair{len(owed)}", one, other, owed.pop()(at))
                 for one, other in zip(numbers[::2], numbers[1::2], strict=True)
             ]
             at += 1
 
         opening = beat.closes(at) | ~beat.running(at)
         opens = Taps(m, registered(m, opening, "opens"), "opens")
-        totals = [Signal(bits, name=f"digit{n}") for n, bits in enumerate(self._digit_bits)]
-        lows = accumulate(self._digit_bits, initial=0)
-        before = [
-            Mux(opens[n], (HALF >> low) % (1 << len(total)), total)
-            for n, (total, low) in enumerate(zip(totals, lows, strict=False))
-        ]
-        m.d.comb += Cat(totals).eq(Cat(self._added(m, "total", numbers[0], before, owed[0](at))))
-        aligned = [
-            delayed(m, total, len(totals) - 1 - n, total.name) for n, total in enumerate(totals)
-        ]
-        return named(m, Cat(aligned)[FRACTION:], "result")
+        total = self._digits.accumulated(m, "total", numbers[0], opens, HALF, owed[0](at))
+        return named(m, self._digits.aligned(m, total, "digit")[FRACTION:], "result")
 
     def _signed_product(self, m: Module, name: str, term: TermOperands) -> list[Value]:
         limbs = [term.limb(number, number) for number in range(LIMBS)]
         limbs[-1] = limbs[-1].as_signed()
         *digits, top = self._product(m, name, term.factor, limbs)
-        bits = self._digit_bits[-1]
+        bits = self._digits.widths[-1]
         digits += [top[:bits], registered(m, top[bits:][:bits], f"{name}_top")]
         at = self._product.latency
         return [
             registered(m, Mux(term.subtract(at + n), ~digit, digit), f"{name}_digit{n}")
             for n, digit in enumerate(digits)
         ]
-
-    @staticmethod
-    def _added(
-        m: Module, name: str, one: Sequence[Value], other: Sequence[Value], carry: Value
-    ) -> list[Value]:
-        digits = []
-        for number, (a, b) in enumerate(zip(one, other, strict=True)):
-            # The carry enters below the lowest bit, so that one chain does all.
-            total = (Cat(carry, a) + Cat(1, b))[1:]
-            total = registered(m, total, f"{name}_sum{number}")
-            digits.append(total[:-1])
-            carry = total[-1]
-        return digits
 
 
 class LimbByLimb:

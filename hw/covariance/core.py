@@ -50,10 +50,11 @@ class CovarianceEigenfilter(Circuit):
             interval=self.interval,
         )
         self.latency = self._projection.latency + self._buffer.latency
-        summed_at = tiles.LIVE_AT + self._sums.latency
+        self._factors_at = tiles.stored_at(folding) if folding.groups > 1 else tiles.LIVE_AT
+        summed_at = self._factors_at + self._sums.latency
         if folding.groups > 1:
             self.beat_values = folding.width
-            summed_at = tiles.STORED_AT + folding.tiles * folding.block + self._sums.latency
+            summed_at += folding.tiles * folding.block
         self._quiet_at = max(summed_at, self._projection.latency)
 
         solved_at = {
@@ -91,7 +92,7 @@ class CovarianceEigenfilter(Circuit):
         else:
             factors = tiles.live(m, intake, blocks, learning)
         # After a reset, the samples that were under way must pass before the sums are cleared.
-        forget = delayed(m, host.forget, tiles.LIVE_AT, "forget")
+        forget = delayed(m, host.forget, self._factors_at, "forget")
         self._feed_solver(m, host, blocks, self._sums(m, factors, forget))
 
         coefficients: Coefficients

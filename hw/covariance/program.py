@@ -6,7 +6,6 @@ from eigenlattice.golden.covariance.folding import bits_for
 from eigenlattice.golden.covariance.instructions import SHIFT_BITS, Half, Index, Instruction
 from eigenlattice.golden.covariance.parameters import CovarianceParameters
 from eigenlattice.golden.covariance.routines import ROUTINES
-from eigenlattice.golden.covariance.schedule import Pace
 
 INDEX_CODE_BITS = max(Index).bit_length()
 FLAGS = (
@@ -22,23 +21,26 @@ class Program:
 
     Most fields are those of an `Instruction`. Each count of a loop is one less than its turns:
     `rows`, the `columns` of the first row, and the `beats` of a pass. `last_terms` has a bit for
-    each term that the last beat holds, and `pause` is the wait before the next instruction.
+    each term that the last beat holds. `pause` is the wait before the next instruction, less one
+    and with a sign.
     """
 
     def __init__(self, parameters: CovarianceParameters) -> None:
         routines = parameters.routines
-        self.pace = Pace(parameters.solver_dsps)
+        self.pace = routines.pace
         self.address_bits = bits_for(routines.layout.words)
         self.index_bits = bits_for(routines.layout.pitch)
         schedules = {name: routines.schedule(name) for name in ROUTINES}
         self.clocks = {name: schedule.clocks for name, schedule in schedules.items()}
 
+        last_pause = self.pace.result_clocks + PUBLISHING_CLOCKS
+        waits = (each.wait for instructions, _ in schedules.values() for each in instructions)
+        self.pause_bits = bits_for(max(last_pause, *waits)) + 1
         self.entries: list[int] = []
         fields: list[dict] = []
         for instructions, _ in schedules.values():
             self.entries.append(len(fields))
-            pauses = [each.wait for each in instructions[1:]]
-            pauses.append(self.pace.result_clocks + PUBLISHING_CLOCKS)
+            pauses = [*(each.wait for each in instructions[1:]), last_pause]
             fields += map(self._fields, instructions, pauses, strict=True)
 
         indices = {"row": INDEX_CODE_BITS, "column": INDEX_CODE_BITS}
@@ -48,7 +50,8 @@ class Program:
         self.layout = data.StructLayout(
             {
                 **dict.fromkeys(("rows", "columns"), self.index_bits),
-                **{name: _bits(fields, name) for name in ("beats", "pause")},
+                "beats": max(1, *(each["beats"].bit_length() for each in fields)),
+                "pause": self.pause_bits,
                 **dict.fromkeys(FLAGS, 1),
                 "last_terms": self.pace.terms,
                 "shift": SHIFT_BITS,
@@ -69,9 +72,5 @@ class Program:
             "beats": beats,
             "last_terms": (1 << instruction.terms - beats * self.pace.terms) - 1,
             "shift": instruction.shift % (1 << SHIFT_BITS),
-            "pause": pause,
+            "pause": (pause - 1) % (1 << self.pause_bits),
         }
-
-
-def _bits(fields: list[dict], name: str) -> int:
-    return max(1, *(each[name].bit_length() for each in fields))

@@ -9,11 +9,11 @@ from eigenlattice.golden.covariance.parameters import CovarianceParameters
 from eigenlattice.golden.eigenfilter.parameters import OUTPUT_BITS, SAMPLE, WEIGHT
 from eigenlattice.hw.covariance.coefficients import Coefficients
 from eigenlattice.hw.covariance.intake import Intake, Line
+from eigenlattice.hw.covariance.scores import score_mac
 from eigenlattice.hw.covariance.tiles import values_of
 from eigenlattice.hw.mac import Mac
 from eigenlattice.hw.pipeline import any_of, delayed, each_saturated, registered, selected, stage
 
-CENTRED_BITS = WEIGHT.bits + 1
 SATURATION_CLOCKS = 2
 
 
@@ -35,15 +35,7 @@ class Projection:
     def __init__(self, parameters: CovarianceParameters, centring_at: int) -> None:
         self._parameters = parameters
         self._folding = folding = parameters.folding
-        bits = CENTRED_BITS + WEIGHT.bits + bits_for(folding.inputs)
-        self._score = Mac(
-            CENTRED_BITS,
-            WEIGHT.bits,
-            folding.width,
-            bits,
-            accumulate=folding.groups > 1,
-            skewed=True,
-        )
+        self._score = score_mac(folding)
         self._centred_at = centring_at + 1
         self._scored_at = self._output_at = (
             self._centred_at + self._score.latency + SATURATION_CLOCKS

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
 
 from eigenlattice.golden.covariance.folding import bits_for
 from eigenlattice.golden.covariance.instructions import FRACTION, Index
@@ -52,26 +52,32 @@ class BeatIssuer:
         self._address(stage(m, "operand", "address = base + row * pitch + column"), entry)
 
     def _fetch(self, m: Module, start: Value, routine: Value) -> None:
-        program = self._program
-        counter = Signal(range(len(program.words) + 1), name="counter")
+        """The ROM is read an instruction ahead, so that a register can hold the present one."""
+        program, fast = self._program, self._program.pace.is_fast
+        depth, started = len(program.words) + 2, registered(m, start, "started", reset=True)
+        loads = delayed(m, started | self.finishes, READ_CLOCKS, "loads", reset=True)
+        counter = Signal(range(depth), name="counter")
+        following = registered(m, counter + 1, "following") if fast else counter + 1
         with m.If(start):
             m.d.sync += counter.eq(selected(routine, [*map(Const, program.entries)]))
-        with m.Elif(self.finishes):
-            m.d.sync += counter.eq(counter + 1)
-        rom = Ram(m, "rom", program.layout, len(program.words) + 1, init=program.words, block=True)
-        self.instruction = instruction = rom.read(counter, "instruction")
+        with m.Elif(loads):
+            m.d.sync += counter.eq(following)
+        rom = Ram(m, "rom", program.layout, depth, init=program.words, block=True)
+        ahead = rom.read(counter, "ahead", clocks=1 + fast)
+        self.instruction = instruction = Signal(program.layout, name="instruction", reset_less=True)
+        with m.If(loads):
+            m.d.sync += instruction.eq(ahead)
 
-        pause = Signal(len(instruction.pause), name="pause")
+        pause = Signal(signed(program.pause_bits), init=-1, name="pause")
         waiting, ending = Signal(name="waiting"), Signal(name="ending")
-        over = named(m, waiting & (pause == 0), "pause_over")
-        fetched = delayed(m, start | self.finishes, READ_CLOCKS, "fetched", reset=True)
+        over = named(m, waiting & pause[-1], "pause_over")
         with m.If(self.running):
             m.d.sync += [pause.eq(instruction.pause), ending.eq(instruction.last)]
         with m.Elif(over):
             m.d.sync += ending.eq(0)
         with m.Elif(waiting):
             m.d.sync += pause.eq(pause - 1)
-        m.d.sync += waiting.eq(fetched | waiting & ~over)
+        m.d.sync += waiting.eq(loads | waiting & ~over)
         m.d.sync += self.running.eq(over & ~ending | self.running & ~self.finishes)
         self.done = registered(m, over & ending, "done", reset=True)
 
@@ -109,33 +115,30 @@ class BeatIssuer:
         address_bits = self._program.address_bits
 
         def address(name: str, base: Value, offset: Value) -> Value:
-            base, offset = (
-                registered(m, base, f"{name}_base"),
-                registered(m, offset, f"{name}_offset"),
-            )
+            base = registered(m, base, f"{name}_base")
             return registered(m, (base + offset)[:address_bits], f"{name}_address")
 
         row, column = self._indices(m, "result", instruction.result, Const(0))
         place = Cat(column, row)
-        self.result = address("result", instruction.result.base, place)
+        self.result = address("result", instruction.result.base, registered(m, place, "place"))
         root = registered(m, Mux(instruction.looks_up, entry, 0), "root")
 
         self.terms = []
         for number in range(terms):
             label = str(number) * (terms > 1)
             index = Cat(Const(number, bits_for(terms)), self.beat.index)
-            a = self._offset(m, f"a{label}", instruction.a, index) | root
-            b = self._offset(m, f"b{label}", instruction.b, index)
             # The start is one more term, which takes the last place of the last beat.
             starts = self.beat.last & instruction.starts if number == terms - 1 else Const(0)
             starting = registered(m, starts, "starting") if number == terms - 1 else Const(0)
             present = ~self.beat.last | instruction.last_terms[number] | starts
+            a = self._offset(m, f"a{label}", instruction.a, index, starting, place, root)
+            b = self._offset(m, f"b{label}", instruction.b, index, starting, Const(0), Const(0))
             a_base = Mux(starting, instruction.start, instruction.a.base)
             b_base = Mux(starting, instruction.gain, instruction.b.base)
             self.terms.append(
                 IssuedTerm(
-                    address(f"a{label}", a_base, Mux(starting, place, a)),
-                    address(f"b{label}", b_base, Mux(starting, 0, b)),
+                    address(f"a{label}", a_base, a),
+                    address(f"b{label}", b_base, b),
                     registered(m, present, f"present{label}") if terms > 1 else Const(1),
                     registered(m, instruction.subtract & ~starts, f"subtract{label}"),
                     registered(m, instruction.normalizes & ~starts, f"normalizes{label}"),
@@ -153,7 +156,26 @@ class BeatIssuer:
             indices.append(registered(m, index[: self._program.index_bits], f"{name}_{side}"))
         return indices
 
-    def _offset(self, m: Module, name: str, operand: Any, term: Value) -> Value:
+    def _offset(
+        self,
+        m: Module,
+        name: str,
+        operand: Any,
+        term: Value,
+        starting: Value,
+        start: Value,
+        entry: Value,
+    ) -> Value:
+        """Two clocks after the beat. `start` stands in for the offset when `starting`."""
         row, column = self._indices(m, name, operand, term)
         lower, upper = operand.half
-        return Mux(Mux(column > row, lower, upper), Cat(row, column), Cat(column, row))
+        mirrors = ~starting & Mux(column > row, lower, upper)
+        straight = Mux(starting, start, Cat(column, row) | entry)
+        if not self._program.pace.is_fast:
+            return registered(m, Mux(mirrors, Cat(row, column), straight), f"{name}_offset")
+        # The adder's own LUTs have room for the choice.
+        return Mux(
+            registered(m, mirrors, f"{name}_mirrors"),
+            registered(m, Cat(row, column), f"{name}_mirrored"),
+            registered(m, straight, f"{name}_offset"),
+        )

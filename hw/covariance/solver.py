@@ -18,8 +18,8 @@ from eigenlattice.golden.covariance.instructions import (
 )
 from eigenlattice.golden.covariance.parameters import CovarianceParameters
 from eigenlattice.golden.covariance.routines import ROUTINES
-from eigenlattice.golden.covariance.schedule import ROOT_CLOCKS
 from eigenlattice.golden.eigenfilter.parameters import WEIGHT
+from eigenlattice.hw.banked_ram import BankedRam, deep_ram
 from eigenlattice.hw.circuit import shape_of
 from eigenlattice.hw.covariance.arithmetic import (
     SHIFTING_CLOCKS,
@@ -34,10 +34,7 @@ from eigenlattice.hw.covariance.sequencer import ADDRESS_AT, BeatIssuer, IssuedT
 from eigenlattice.hw.pipeline import Taps, delayed, describe, registered, selected, stage
 from eigenlattice.hw.target import READ_CLOCKS, Ram
 
-WORD_AT = ADDRESS_AT + READ_CLOCKS
-FACTOR_AT = WORD_AT + SHIFTING_CLOCKS
-"""Both count from the beat."""
-OVERHEAD_CLOCKS = 4 + PUBLISHING_CLOCKS
+OVERHEAD_CLOCKS = 5 + PUBLISHING_CLOCKS
 """From `start` to `done`, beyond the clocks of the routine's schedule."""
 
 
@@ -62,9 +59,12 @@ class Solver(wiring.Component):
         self._parameters = parameters
         self.program = program = Program(parameters)
         self._arithmetic = arithmetic_for(program.pace)
-        self._result_at = FACTOR_AT + self._arithmetic.latency
+        # These times count from the beat.
+        self._word_at = ADDRESS_AT + READ_CLOCKS + program.pace.bank_clocks
+        self._factor_at = self._word_at + SHIFTING_CLOCKS
+        self._result_at = self._factor_at + self._arithmetic.latency
         assert self._result_at + 2 - ADDRESS_AT == program.pace.result_clocks
-        assert FACTOR_AT + 1 == ROOT_CLOCKS
+        assert self._factor_at + 1 == program.pace.root_clocks
         write = write_layout(program.address_bits)
         super().__init__(
             {
@@ -95,9 +95,9 @@ class Solver(wiring.Component):
 
         terms = [self._operands(m, n, term) for n, term in enumerate(sequencer.terms)]
         beat = Beat(
-            _from_factor(m, sequencer.running, 0, "running"),
-            _from_factor(m, sequencer.beat.last, 0, "last_beat"),
-            _from_factor(m, sequencer.limb.index, 0, "limb"),
+            self._from_factor(m, sequencer.running, 0, "running"),
+            self._from_factor(m, sequencer.beat.last, 0, "last_beat"),
+            self._from_factor(m, sequencer.limb.index, 0, "limb"),
         )
         result = self._arithmetic(m, terms, beat)
 
@@ -124,30 +124,31 @@ class Solver(wiring.Component):
         self._normalizer(m, sequencer, result, ready[at], terms[0].factor)
         return m
 
-    def _memory(self, m: Module, name: str, low: int, bits: int) -> Ram:
+    def _memory(self, m: Module, name: str, low: int, bits: int) -> Ram | BankedRam:
         """A copy of some bits of every word. Each reader has its own."""
         bits, written = min(bits, WORD_BITS - low), self._written
         contents = (self._contents >> low).tolist()
-        memory = Ram(m, name, bits, len(contents), init=contents, block=True)
+        memory = deep_ram(
+            m, name, bits, len(contents), self.program.pace.is_fast, init=contents, block=True
+        )
         memory.write(written.address, written.word[low:][:bits], written.valid)
         return memory
 
     def _operands(self, m: Module, number: int, term: IssuedTerm) -> TermOperands:
         label = str(number) * (self.program.pace.terms > 1)
         m = stage(m, f"operands{label}", "Reads a term: a word, and a factor from another word.")
-        # A deep block RAM is 1, 2 or 4 bits wide, so slices of 16 bits need no multiplexer behind.
         word = Cat(
             self._memory(m, f"b_memory{n}", n * LIMB_BITS, LIMB_BITS).read(term.b, f"b_limb{n}")
             for n in range(LIMBS)
         )
-        shift = delayed(m, term.shift, WORD_AT - 2, "shift")
+        shift = delayed(m, term.shift, self._word_at - 2, "shift")
         early = self.program.pace.is_fast
-        normalizes = delayed(m, term.normalizes, WORD_AT - 2 - early, "normalizes")
+        normalizes = delayed(m, term.normalizes, self._word_at - 2 - early, "normalizes")
         exponent = delayed(m, Mux(normalizes, self._exponent, 0), early, "exponent")
         shift = (shift + exponent)[:SHIFT_BITS]
         present = term.present
         if not isinstance(present, Const):
-            present = delayed(m, present, WORD_AT, "present")
+            present = delayed(m, present, self._word_at, "present")
         factor = shifted(
             m,
             word,
@@ -160,9 +161,9 @@ class Solver(wiring.Component):
 
         def limb(number: int, time: int) -> Value:
             memory = self._memory(m, f"a_memory{number}", number * bits, bits)
-            return memory.read(addresses[FACTOR_AT + time - WORD_AT], f"a_limb{number}")
+            return memory.read(addresses[self._factor_at + time - self._word_at], f"a_limb{number}")
 
-        return TermOperands(factor, limb, _from_factor(m, term.subtract, 1, "subtract"))
+        return TermOperands(factor, limb, self._from_factor(m, term.subtract, 1, "subtract"))
 
     def _normalizer(
         self, m: Module, sequencer: BeatIssuer, result: Value, ready: Value, factor: Value
@@ -180,13 +181,14 @@ class Solver(wiring.Component):
         with m.If(finished[at + 1]):
             m.d.sync += magnitudes.eq(0)
         with m.Elif(ready):
-            m.d.sync += magnitudes.eq(magnitudes | Mux(result[-1], ~result, result))
+            # The highest bit that differs from the next is the highest that differs from the sign.
+            m.d.sync += magnitudes.eq(magnitudes | result ^ result[1:])
         clocks = 2 + self.program.pace.is_fast
         length = highest_bit(m, Cat(1, magnitudes), clocks)
 
         earlier = Signal.like(exponent, name="earlier", reset_less=True)
         both = registered(m, exponent + earlier, "both")
-        roots = finished[FACTOR_AT] & delayed(m, instruction.root, FACTOR_AT, "root")
+        roots = finished[self._factor_at] & delayed(m, instruction.root, self._factor_at, "root")
         measured_at = at + 1 + clocks
         with m.If(
             finished[measured_at] & delayed(m, instruction.measures, measured_at, "measures")
@@ -196,8 +198,7 @@ class Solver(wiring.Component):
             m.d.sync += exponent.eq(both[1:] + both[0])
             m.d.sync += self._entry.eq(Cat(factor[FRACTION - 1 - ROOT_BITS :][:ROOT_BITS], both[0]))
 
-
-def _from_factor(m: Module, value: Value, at: int, name: str) -> Callable[[int], Any]:
-    """`value` comes `at` clocks after its beat. Gives it at times that count from the factor."""
-    taps = Taps(m, value, name)
-    return lambda time: taps[FACTOR_AT + time - at]
+    def _from_factor(self, m: Module, value: Value, at: int, name: str) -> Callable[[int], Any]:
+        """`value` comes `at` clocks after its beat. Gives it at times counted from the factor."""
+        taps = Taps(m, value, name)
+        return lambda time: taps[self._factor_at + time - at]

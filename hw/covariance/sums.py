@@ -2,22 +2,19 @@
 
 from typing import Any, NamedTuple
 
-from amaranth.hdl import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth.hdl import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data
 
 from eigenlattice.golden.covariance.folding import PRODUCT_FRACTION, bits_for
 from eigenlattice.golden.covariance.parameters import CovarianceParameters
-from eigenlattice.golden.covariance.schedule import Pace
 from eigenlattice.golden.target import LUT_INPUTS, MOST_WORDS_IN_LUTS
+from eigenlattice.hw.banked_ram import deep_ram, read_clocks
 from eigenlattice.hw.covariance.accumulators import BlockSums
 from eigenlattice.hw.covariance.blocks import TREATMENT
 from eigenlattice.hw.covariance.intake import counter
 from eigenlattice.hw.covariance.tiles import Factors
+from eigenlattice.hw.digits import Digits
 from eigenlattice.hw.pipeline import Taps, delayed, registered, stage
-from eigenlattice.hw.target import READ_CLOCKS, Ram
-
-DIGITS = 3
-"""A fast core adds a running sum in so many pieces, one in each clock."""
 
 
 class Copy(NamedTuple):
@@ -36,12 +33,17 @@ class Sums:
     def __init__(self, parameters: CovarianceParameters) -> None:
         self._folding = folding = parameters.folding
         self._layout = parameters.routines.layout
-        self._accumulators = BlockSums(folding)
-        self._pipelined = Pace(folding.solver_dsps).is_fast
-        self._address_at = self._accumulators.latency - READ_CLOCKS - self._pipelined
-        self._added_at = READ_CLOCKS + 1 + DIGITS * self._pipelined
+        self._pipelined = fast = folding.is_fast
         self._bits = PRODUCT_FRACTION + folding.count_bits + 2 + 2 * folding.winograd
-        self.latency = self._address_at + folding.accumulators + self._added_at + self._pipelined
+        self._digits = Digits.of(self._bits) if fast else Digits((self._bits,))
+        self._accumulators = BlockSums(folding)
+        self._slots = folding.tiles * folding.accumulators
+        self._read_clocks = read_clocks(self._slots, fast)
+        self._kept_at = self._read_clocks + fast
+        self._address_at = max(1, self._accumulators.latency - self._kept_at)
+        self._added_at = self._kept_at + 1 + self._digits.skew
+        assert self._added_at < folding.tiles * folding.block, "a sum is read before it is written"
+        self.latency = self._address_at + folding.accumulators + self._added_at + fast
 
     def __call__(self, m: Module, factors: Factors, forget: Value) -> Copy:
         folding, at = self._folding, self._added_at
@@ -50,7 +52,7 @@ class Sums:
         m = stage(m, "sums", f"sum = (sum >> halves) + the block's sum, in {self._bits} bits")
 
         begins, draining = ends[self._address_at - 1], Signal(name="draining")
-        slots = folding.tiles * folding.accumulators
+        slots = self._slots
         slot, last = counter(m, "slot", slots, draining)
         if folding.tiles > 1:
             _, last = counter(m, "place", folding.accumulators, draining)
@@ -62,14 +64,20 @@ class Sums:
         valid = Taps(m, draining, "valid", reset=True)
         slots_at, treatment = Taps(m, slot, "slot"), Taps(m, held, "treatment")
 
-        memory = Ram(m, "memory", signed(self._bits), slots, block=slots > MOST_WORDS_IN_LUTS)
-        old, how = memory.read(slot, "old"), treatment[READ_CLOCKS]
-        kept = Mux(how.replaces, 0, Mux(how.halves, old >> 1, old))
-        total = registered(m, self._added(m, kept, block_sum)[: self._bits].as_signed(), "total")
+        fast, digits = self._pipelined, self._digits
+        memory = deep_ram(
+            m, "memory", signed(self._bits), slots, fast, block=slots > MOST_WORDS_IN_LUTS
+        )
+        old, how = memory.read(slot, "old"), treatment[self._read_clocks]
+        kept = delayed(m, Mux(how.replaces, 0, Mux(how.halves, old >> 1, old)), fast, "kept")
+        wait = self._address_at + self._kept_at - self._accumulators.latency
+        block = digits.skewed(m, delayed(m, block_sum, wait, "block"), "block_digit")
+        added = digits.added(m, "total", block, digits.skewed(m, kept, "kept_digit"))
+        total = digits.aligned(m, added, "total_digit")
         memory.write(slots_at[at], total, valid[at])
 
-        at += self._pipelined
-        destination = self._destination(m, slots_at[at - READ_CLOCKS])
+        at += fast
+        destination = self._destination(m, slots_at[at - self._read_clocks])
         counted = valid[at] & destination.is_count
         copies = valid[at] & treatment[at].copies
         return Copy(
@@ -79,23 +87,6 @@ class Sums:
             self._guard(m, total, counted, forget),
             registered(m, copies & destination.is_count, "copied", reset=True),
         )
-
-    def _added(self, m: Module, one: Value, other: Value) -> Value:
-        """At a fast clock the carry is too long for one."""
-        if not self._pipelined:
-            return other + one
-        one, cut = registered(m, one, "kept"), -(-self._bits // DIGITS)
-        done: Value = Cat()
-        carry: Value = Const(0)
-        for number in range(1, DIGITS):
-            digit = (Cat(carry, one[:cut]) + Cat(1, _extended(other, cut)))[1:]
-            digit = registered(m, Cat(done, digit), f"digits{number}")
-            done, carry = digit[:-1], digit[-1]
-            one = registered(m, one.shift_right(cut), f"kept_above{number}")
-            other = registered(
-                m, other.shift_right(min(cut, len(other) - 1)), f"block_above{number}"
-            )
-        return Cat(done, (Cat(carry, one).as_signed() + Cat(1, other).as_signed())[1:])
 
     def _destination(self, m: Module, slot: Value) -> Any:
         layout = self._layout
@@ -107,7 +98,8 @@ class Sums:
             for each in layout.drained()
         ]
         words = [entry.const(each).as_bits() for each in entries]
-        return Ram(m, "destinations", entry, len(words), init=words).read(slot, "destination")
+        table = deep_ram(m, "destinations", entry, len(words), self._pipelined, init=words)
+        return table.read(slot, "destination")
 
     def _guard(self, m: Module, total: Value, counted: Value, forget: Value) -> Value:
         """It goes by the count before the block, and is known a clock before the first sum."""
@@ -124,8 +116,3 @@ class Sums:
 
 def _any_of_each_six(bits: Value) -> Value:
     return Cat(bits[low : low + LUT_INPUTS].any() for low in range(0, len(bits), LUT_INPUTS))
-
-
-def _extended(value: Value, bits: int) -> Value:
-    """The low bits of a signed value."""
-    return Cat(value, value[-1].replicate(bits))[:bits]

@@ -7,14 +7,15 @@ from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from eigenlattice.golden.covariance.folding import Folding, bits_for
 from eigenlattice.golden.eigenfilter.parameters import SAMPLE
 from eigenlattice.golden.target import MOST_WORDS_IN_LUTS
+from eigenlattice.hw.banked_ram import deep_ram, read_clocks
 from eigenlattice.hw.covariance.blocks import ENDS_AT, TREATMENT, Blocks
 from eigenlattice.hw.covariance.intake import Intake, counter
 from eigenlattice.hw.pipeline import Taps, delayed, registered, stage
-from eigenlattice.hw.target import READ_CLOCKS, Ram
 
 LIVE_AT = ENDS_AT + 2
-STORED_AT = ENDS_AT + 2 + READ_CLOCKS
-"""From a transfer until its `Factors`; from a block's last transfer until the first of them."""
+"""From a transfer until its `Factors`."""
+SPREADING_CLOCKS = 2
+"""A stored sample goes to a whole row of multipliers, through a tree of registers."""
 
 
 class Factors(NamedTuple):
@@ -38,7 +39,8 @@ def live(m: Module, intake: Intake, blocks: Blocks, learning: list[Value]) -> Fa
     rows, counted = [], []
     for lane, learns in enumerate(learning):
         counts = Taps(m, learns, f"counts{lane}", reset=True)
-        sample = Mux(counts[1], intake.x[2].word_select(lane, bits), 0)
+        sample = intake.x[2].word_select(lane, bits)
+        sample = Mux(registered(m, ~learns, f"skips{lane}"), 0, sample)
         # The multipliers lie far apart, and a register of their own can be copied among them.
         sample = registered(m, registered(m, sample, f"x{lane}"), f"spread_x{lane}", keep=True)
         rows.append(values_of(sample, SAMPLE.bits))
@@ -46,6 +48,16 @@ def live(m: Module, intake: Intake, blocks: Blocks, learning: list[Value]) -> Fa
     ends = delayed(m, blocks.ends, clocks, "ends", reset=True)
     treatment = TREATMENT(delayed(m, blocks.treatment, clocks, "treatment"))
     return Factors(rows, rows, counted, ends, treatment)
+
+
+def _store_words(folding: Folding) -> int:
+    return 2 * folding.groups * folding.block
+
+
+def stored_at(folding: Folding) -> int:
+    """From a block's last transfer until the first of its `Factors`."""
+    reading = read_clocks(_store_words(folding), folding.is_fast)
+    return ENDS_AT + 2 + reading + SPREADING_CLOCKS * folding.is_fast
 
 
 def stored(m: Module, folding: Folding, intake: Intake, blocks: Blocks, learning: Value) -> Factors:
@@ -57,8 +69,8 @@ def stored(m: Module, folding: Folding, intake: Intake, blocks: Blocks, learning
     m.d.sync += storing.eq(learning | storing & ~intake.closes[2])
     with m.If(learning):
         m.d.sync += place.eq(Cat(blocks.filled, bank))
-    words = folding.groups << len(place)
-    store = Ram(m, "samples", len(intake.fresh), words, block=words > MOST_WORDS_IN_LUTS)
+    words, fast = _store_words(folding), folding.is_fast
+    store = deep_ram(m, "samples", len(intake.fresh), words, fast, block=words > MOST_WORDS_IN_LUTS)
     store.write(Cat(place, intake.group[2]), intake.x[2], storing)
 
     running, diagonal = Signal(name="running"), Signal(init=1, name="diagonal")
@@ -71,14 +83,18 @@ def stored(m: Module, folding: Folding, intake: Intake, blocks: Blocks, learning
     m.d.sync += diagonal.eq(column == row)
     m.d.sync += running.eq(blocks.ends | running & ~(ends & diagonal & last_row))
 
+    reading, late = read_clocks(words, fast), stored_at(folding) - ENDS_AT - 1
     counts = running & (sample < registered(m, blocks.length, "length"))
-    counts = delayed(m, counts, READ_CLOCKS, "counts", reset=True)
-    rows = store.read(Cat(sample, ~bank, row), "row_word")
-    columns = store.read(Cat(sample, ~bank, column), "column_word")
+    skips = delayed(m, ~counts, reading, "skips")
+
+    def spread(word: Value, name: str) -> list[list[Value]]:
+        word = registered(m, delayed(m, word, late - reading - 1, name), name, keep=fast)
+        return [values_of(word, SAMPLE.bits)]
+
     return Factors(
-        [values_of(registered(m, Mux(counts, rows, 0), "rows"), SAMPLE.bits)],
-        [values_of(registered(m, columns, "columns"), SAMPLE.bits)],
-        [registered(m, counts, "counted")],
-        delayed(m, ends, READ_CLOCKS + 1, "ends", reset=True),
-        TREATMENT(delayed(m, blocks.treatment, STORED_AT - ENDS_AT, "treatment")),
+        spread(Mux(skips, 0, store.read(Cat(sample, ~bank, row), "row_word")), "rows"),
+        spread(store.read(Cat(sample, ~bank, column), "column_word"), "columns"),
+        [delayed(m, counts, late, "counted")],
+        delayed(m, ends, late, "ends", reset=True),
+        TREATMENT(delayed(m, blocks.treatment, late + 1, "treatment")),
     )

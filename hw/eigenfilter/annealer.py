@@ -16,7 +16,7 @@ from eigenlattice.golden.eigenfilter.schedule import (
 )
 from eigenlattice.hw.eigenfilter.token import token_layout
 from eigenlattice.hw.normalizer import MaxBit
-from eigenlattice.hw.pipeline import Taps, delayed, describe, named, registered
+from eigenlattice.hw.pipeline import Taps, delayed, describe, registered
 
 HEARD = data.StructLayout({"audible": 1, "loud": 1, "surge": 1})
 """What the first neuron's output did in a block."""
@@ -61,7 +61,7 @@ class SangerAnnealer(wiring.Component):
         low, middle, high = count[:2], count[2 : TRACKING_BITS - 1], count[TRACKING_BITS - 1 :]
         carries = Signal()
         wraps = carries & registered(m, middle.all(), "middle_full")
-        following = named(m, high + 1, "following")
+        following = registered(m, high + 1, "following")
         with m.If(self.tick & ~holding):
             m.d.sync += [low.eq(low + 1), carries.eq(low == 2)]
             with m.If(carries):

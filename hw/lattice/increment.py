@@ -1,6 +1,6 @@
 """Adding one in two levels of LUTs, which a word's carry chain is too slow to match."""
 
-from amaranth.hdl import Cat, Module, Value
+from amaranth.hdl import Cat, Const, Module, Value
 
 from eigenlattice.golden.target import LUT_INPUTS
 from eigenlattice.hw.pipeline import delayed, named
@@ -16,8 +16,10 @@ def incremented(m: Module, value: Value, carry: Value, clocks: int, name: str) -
 
     The clocks go to finding the groups that a carry would pass through.
     """
-    full = Cat(carry, *(group.all() for group in groups(value)[:-1]))
-    full = delayed(m, full, clocks, f"{name}_carries")
+    full = Cat(group.all() for group in groups(value)[:-1])
+    # A register for a constant would be shared by all who have one, wherever they lie.
+    carry = carry if isinstance(carry, Const) else delayed(m, carry, clocks, f"{name}_carry")
+    full = Cat(carry, delayed(m, full, clocks, f"{name}_carries"))
     parts = enumerate(groups(delayed(m, value, clocks, f"{name}_floor")), 1)
     sums = Cat((group + full[:number].all())[: len(group)] for number, group in parts)
     return named(m, sums.as_signed(), f"{name}_raised")

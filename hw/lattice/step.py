@@ -56,7 +56,7 @@ def scaled(regressor: Value, scale: Value) -> Value:
 def turned_back(m: Module, weight: Value, mark: Value, name: str) -> tuple[Value, Value]:
     """A clock later: if the weight has gone the other way than before, and its new mark."""
     top, mark = weight[-tuning.MARK_BITS :].as_signed(), MARK(mark)
-    rose = registered(m, top > mark.top, f"{name}_rose")
+    rose = registered(m, (mark.top - top)[-1], f"{name}_rose")
     turned = rose ^ registered(m, mark.rose, f"{name}_had_risen")
     return turned, Cat(rose, registered(m, top, f"{name}_top"))
 
@@ -213,8 +213,10 @@ class StepSetter(wiring.Component):
             power = (size + level(self.ladder_sum, "summed")).shift_right(1)
         loudest = meter(power, tuning.LOUDEST_HOLD, "loudest", Const(1), tuned.least_loudest)
         power = meter(power, tuned.ladder.hold, "ladder")
-        lull = registered(m, loudest - power - tuned.lull_margin, "below_loudest")
-        self._lull = registered(m, _held(lull, tuning.MOST_LULL), "lull")
+        below, margin = registered(m, loudest - power, "below_loudest"), tuned.lull_margin
+        lull = Mux(below > margin + tuning.MOST_LULL, tuning.MOST_LULL, below - margin)
+        lull = Mux(below < margin, 0, lull)[: tuning.MOST_LULL.bit_length()]
+        self._lull = registered(m, lull, "lull")
         self._step(m, "ladder", tuned.ladder, size, power)
         if not self._parameters.taps:
             size = level(self.angle_size, "angle")
@@ -304,12 +306,14 @@ class StepSetter(wiring.Component):
         settled = registered(m, tuning.SCALE_STEP * scale + slowness, "scale_and_rate")
         settled = registered(m, settled + self._lull, "with_lull")
 
-        tone = delayed(m, self._tone, 2, "tone")
+        tone = registered(m, self._tone, "tone")
         offset = Mux(tone, group.offset + group.tone_offset, group.offset)
-        own = notches(level + offset, "own_notches")
+        own = notches(level + registered(m, offset, "own_offset"), "own_notches")
         offset = Mux(tone, group.error_offset + group.tone_error_offset, group.error_offset)
-        errors = notches(self._error_level + offset, "error_notches")
-        larger = delayed(m, Mux(own > errors, own, errors), 2, "larger")
+        errors = notches(self._error_level + registered(m, offset, "error_offset"), "error_notches")
+        exceeds = registered(m, (errors - own)[-1], "own_is_larger")
+        own, errors = registered(m, own, "late_own"), registered(m, errors, "late_errors")
+        larger = registered(m, Mux(exceeds, own, errors), "larger")
         larger = notches(larger + 2 * settled, "with_scale_and_rate")
         restraint = registered(m, self._restraint + group.threshold, "with_threshold")
         wanted = notches(self._share.shift_left(group.slope - 1) + restraint, "wanted_caution")

@@ -4,6 +4,7 @@ from amaranth.hdl import Cat, Module, Mux, Shape, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from eigenlattice.golden.target import BLOCK_RAM_WORDS
 from eigenlattice.hw.pipeline import delayed, describe, registered
 from eigenlattice.hw.target import READ_CLOCKS, Ram
 
@@ -45,11 +46,18 @@ class Bank(wiring.Component):
             with m.If(write):
                 m.d.sync += word.eq(self.data)
         else:
-            words = Ram(m, "words", self.data.shape(), depth, block=depth > MOST_IN_LUTS)
+            # Nothing may come between a block RAM and its register, so `blank` reads from a half
+            # that is never written.
+            zeros = MOST_IN_LUTS < depth <= BLOCK_RAM_WORDS // 2
+            size = 2 << len(self.read_at) if zeros else depth
+            words = Ram(m, "words", self.data.shape(), size, block=depth > MOST_IN_LUTS)
             words.write(registered(m, self.write_at, "writing_at"), self.data, write)
-            read = words.read(self.read_at, "read", clocks=latency - 1)
-            blank = delayed(m, self.blank, latency - 1, "blank")
-            word = registered(m, Mux(blank, 0, read), "chosen", keep=True)
+            if zeros:
+                word = words.read(Cat(self.read_at, self.blank), "chosen")
+            else:
+                read = words.read(self.read_at, "read", clocks=latency - 1)
+                blank = delayed(m, self.blank, latency - 1, "blank")
+                word = registered(m, Mux(blank, 0, read), "chosen", keep=True)
         m.d.comb += self.value.eq(word)
         return m
 

@@ -1,0 +1,67 @@
+"""A memory of many block RAMs, which lie too far apart to be reached in one clock."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from amaranth.hdl import Module, Shape, ShapeLike, Signal, Value
+
+from eigenlattice.golden.target import BLOCK_RAM_WORDS, bank_levels
+from eigenlattice.hw.pipeline import delayed, picked, registered
+from eigenlattice.hw.target import READ_CLOCKS, Ram
+
+PLACE_BITS = (BLOCK_RAM_WORDS - 1).bit_length()
+
+
+class BankedRam:
+    """A `Ram` with a register before its banks, and a tree of registered multiplexers behind.
+
+    A write comes into effect a clock later than a `Ram`'s, and so does a read, which takes
+    `read_clocks(depth)`.
+    """
+
+    def __init__(
+        self, m: Module, name: str, shape: ShapeLike, depth: int, init: Sequence[int] = ()
+    ) -> None:
+        self._m, self._name, self._shape = m, name, shape
+        self._banks = [
+            Ram(
+                m,
+                f"{name}_bank{number}",
+                Shape.cast(shape).width,
+                BLOCK_RAM_WORDS,
+                init=init[first : first + BLOCK_RAM_WORDS],
+                block=True,
+            )
+            for number, first in enumerate(range(0, depth, BLOCK_RAM_WORDS))
+        ]
+
+    def write(self, address: Value, word: Value, enable: Value) -> None:
+        held, name = partial(registered, self._m), self._name
+        place, word = held(address[:PLACE_BITS], f"{name}_place"), held(word, f"{name}_word")
+        for number, bank in enumerate(self._banks):
+            chosen = enable & (address[PLACE_BITS:] == number)
+            bank.write(place, word, held(chosen, f"{name}_takes{number}"))
+
+    def read(self, address: Value, name: str) -> Any:
+        m = self._m
+        place = registered(m, address[:PLACE_BITS], f"{name}_place")
+        words = [bank.read(place, f"{name}_bank{n}") for n, bank in enumerate(self._banks)]
+        number = delayed(m, address[PLACE_BITS:], 1 + READ_CLOCKS, f"{name}_bank")
+        word = Signal(self._shape, name=name, attrs={"keep": 1})
+        m.d.comb += Value.cast(word).eq(picked(m, words, number, name)[0])
+        return word
+
+
+def read_clocks(depth: int, fast: bool) -> int:
+    levels = fast * bank_levels(depth)
+    return READ_CLOCKS + levels + bool(levels)
+
+
+def deep_ram(
+    m: Module, name: str, shape: ShapeLike, depth: int, fast: bool, **how: Any
+) -> Ram | BankedRam:
+    """In banks if it is deep and must be `fast`. Otherwise a `Ram`, with these options."""
+    if fast and bank_levels(depth):
+        return BankedRam(m, name, shape, depth, how.get("init", ()))
+    return Ram(m, name, shape, depth, **how)
