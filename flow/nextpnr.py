@@ -95,6 +95,7 @@ class PackedDesign:
         placed = self.place(seed, cancel)
         graph = TimingGraph(placed, self._timings, self._interconnect.is_slicem)
         router.route(placed, graph, self._interconnect, self._goal, cancel)
+        workarounds.close_spare_exits(placed)
         placed.module["settings"] = SETTINGS
         placed.write(folder / "placed.json")
         log = self.run_nextpnr(

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 from eigenlattice.flow.sdf import read_cells
 
 POSITIONS = "ABCD"
+RESERVED = 3
+"""The strength of a wire that nextpnr leaves to its net."""
 ONWARD, LAST_HOPS, ENTRY, INSIDE, UNUSED = range(5)
 """How the router takes a switch: anywhere; beside its goal; on the one way to a pin; between two
 cells of a slice; or never, though nextpnr may."""

@@ -20,8 +20,10 @@ from eigenlattice.flow.netlist import (
     Cell,
     Netlist,
     is_net,
+    pins,
     setting,
 )
+from eigenlattice.flow.sites import POSITIONS, RESERVED
 from eigenlattice.golden.errors import InputError
 
 SAFE_PRIMITIVES = {
@@ -35,6 +37,7 @@ SAFE_PRIMITIVES = {
 """Among those left out: a RAMB36E1 can lose every ninth bit, and an MMCM never locks."""
 WIDEST_BLOCK_RAM_PORT = 18
 PLL_MULTIPLIER = 8
+SLICE_EXITS = [position + way for position in POSITIONS for way in ("", "MUX")]
 DSP_REGISTERS = (
     *("AREG", "ACASCREG", "BREG", "BCASCREG", "CREG", "DREG", "ADREG", "MREG", "PREG"),
     *("ALUMODEREG", "CARRYINREG", "CARRYINSELREG", "INMODEREG", "OPMODEREG"),
@@ -147,6 +150,35 @@ def processor_inputs(database: Database) -> dict[str, int]:
     }
 
 
+def close_spare_exits(placed: Netlist) -> None:
+    """Give the unused outputs of slices to a net that has no loads.
+
+    nextpnr 0.11 follows a routed net's driver out by any other exit that it has, and in a crowded
+    switch box goes round two free wires for ever. A slice that feeds a pad or a clock is left open.
+    """
+    foreign = {
+        bit
+        for cell in placed.cells.values()
+        if not cell["type"].startswith(("SLICE", "CARRY4", "DSP48E1", "RAMB18E1"))
+        for _, _, bit in pins(cell, "input")
+    }
+    slices, left_open = set(), set()
+    for cell in placed.cells.values():
+        site = cell["attributes"]["NEXTPNR_BEL"].partition(".")[0]
+        if cell["type"] in ("SLICE_LUTX", "CARRY4"):
+            slices.add(site)
+        if any(bit in foreign for _, _, bit in pins(cell, "output")):
+            left_open.add(site)
+    routes = (net.get("attributes", {}).get("ROUTING", "") for net in placed.nets.values())
+    used = {pip.rpartition("/")[0] for route in routes for pip in route.split(";")[1::3]}
+    exits = {f"{site}.{name}" for site in slices - left_open for name in SLICE_EXITS}
+    loads, names = placed.loads(), placed.net_names()
+    outputs = (bit for cell in placed.of_type("CARRY4", "DSP48E1", "RAMB18E1").values() for _, _, bit in pins(cell, "output"))
+    if idle := next((bit for bit in outputs if bit not in loads), None):
+        route = ";".join(f"{wire};;{RESERVED}" for wire in sorted(exits - used))
+        placed.nets[names[idle]]["attributes"] = {"ROUTING": route}
+
+
 def check_router_log(log: str) -> None:
     """nextpnr only warns of a missing route, and still writes its files."""
     if fault := re.search(r"Failed to find a route.*", log):
@@ -172,8 +204,8 @@ def fix_dsps(fasm: str, netlist: Netlist, routed: Netlist, database: Database) -
     A constant on some mode pins must come from the tile's own tie-off, with the pin's inverter off.
     The cascade bits are active low, and so must be set in all but one configuration.
     """
-    pins = "|".join(f"{bus}{index}" for bus, index in DSP_TIED_PINS)
-    fixed = re.sub(rf"^(DSP_\w+\.DSP_[01]_({pins})\..*|.*\.Z[AB]REG_2_.*)\n", "", fasm, flags=re.M)
+    tied = "|".join(f"{bus}{index}" for bus, index in DSP_TIED_PINS)
+    fixed = re.sub(rf"^(DSP_\w+\.DSP_[01]_({tied})\..*|.*\.Z[AB]REG_2_.*)\n", "", fasm, flags=re.M)
     lines = ["", "# DSP48E1 tie-offs and cascade registers"]
     sites = _sites(routed, database, "DSP48E1")
     for name, dsp in netlist.of_type("DSP48E1").items():

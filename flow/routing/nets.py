@@ -9,13 +9,11 @@ from eigenlattice.flow.interconnect import NONE, Interconnect
 from eigenlattice.flow.netlist import Bit, Netlist, pins, primitive
 from eigenlattice.flow.placement.binding import move_inputs
 from eigenlattice.flow.routing.search import Routes
-from eigenlattice.flow.sites import INSIDE, pin_wire
+from eigenlattice.flow.sites import INSIDE, RESERVED, pin_wire
 from eigenlattice.flow.wires import SWITCH, TILE, pin_node
 
 LUT_INPUT = re.compile(r"A[1-6]")
 DEDICATED_PINS = ("CIN", "PCIN", "ACIN", "BCIN")
-RESERVED = 3
-"""The strength of a wire that nextpnr leaves to its net."""
 TYPICAL_PINS = 450
 """Picoseconds out of a slice and into another, before the pins are known."""
 BLOCK_RAM_ROWS = 5
