@@ -173,7 +173,11 @@ def close_spare_exits(placed: Netlist) -> None:
     used = {pip.rpartition("/")[0] for route in routes for pip in route.split(";")[1::3]}
     exits = {f"{site}.{name}" for site in slices - left_open for name in SLICE_EXITS}
     loads, names = placed.loads(), placed.net_names()
-    outputs = (bit for cell in placed.of_type("CARRY4", "DSP48E1", "RAMB18E1").values() for _, _, bit in pins(cell, "output"))
+    outputs = (
+        bit
+        for cell in placed.of_type("CARRY4", "DSP48E1", "RAMB18E1").values()
+        for _, _, bit in pins(cell, "output")
+    )
     if idle := next((bit for bit in outputs if bit not in loads), None):
         route = ";".join(f"{wire};;{RESERVED}" for wire in sorted(exits - used))
         placed.nets[names[idle]]["attributes"] = {"ROUTING": route}

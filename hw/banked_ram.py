@@ -48,8 +48,8 @@ class BankedRam:
         place = registered(m, address[:PLACE_BITS], f"{name}_place")
         words = [bank.read(place, f"{name}_bank{n}") for n, bank in enumerate(self._banks)]
         number = delayed(m, address[PLACE_BITS:], 1 + READ_CLOCKS, f"{name}_bank")
-        word = Signal(self._shape, name=name, attrs={"keep": 1})
-        m.d.comb += Value.cast(word).eq(picked(m, words, number, name)[0])
+        word = Signal(self._shape, name=name)
+        m.d.comb += Value.cast(word).eq(picked(m, words, number, name, keep=True)[0])
         return word
 
 

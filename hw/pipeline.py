@@ -167,13 +167,17 @@ def any_of(
     return gathered
 
 
-def picked(m: Module, choices: Sequence[Value], index: Value, name: str) -> tuple[Value, int]:
+def picked(
+    m: Module, choices: Sequence[Value], index: Value, name: str, *, keep: bool = False
+) -> tuple[Value, int]:
     """`choices[index]` through registered four-way multiplexers, and the clocks that it takes."""
     clocks = 0
     while len(choices) > 1:
         clocks += 1
         choices = [
-            registered(m, selected(index, choices[low : low + 4]), f"{name}_{clocks}_{low // 4}")
+            registered(
+                m, selected(index, choices[low : low + 4]), f"{name}_{clocks}_{low // 4}", keep=keep
+            )
             for low in range(0, len(choices), 4)
         ]
         index = registered(m, index[2:], f"{name}_index_{clocks}")

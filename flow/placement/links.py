@@ -2,17 +2,18 @@
 
 from copy import copy
 from functools import cache
+from itertools import chain
 from typing import Self
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from eigenlattice.flow.graph import Node, TimingGraph
 from eigenlattice.flow.netlist import primitive
 from eigenlattice.flow.placement import moves
 from eigenlattice.flow.placement.blocks import WHOLE_SITE, Packing
+from eigenlattice.flow.placement.districts import deal
 from eigenlattice.flow.placement.fabric import SLICE, Fabric
-from eigenlattice.flow.placement.moves import SINK, SINK_ROW, SOURCE, X, Y
+from eigenlattice.flow.placement.moves import SINK, SINK_ROW, SOURCE, Y
 
 CASCADE_PINS = ("PCIN", "ACIN", "BCIN")
 CHAIN_DELAY = 60.0
@@ -72,17 +73,25 @@ class Links:
         self._lut_pins = np.subtract(lut_pins, lut_pins[0])
         self._slow_pins = np.zeros(len(rows))
         self._urgency = np.zeros(len(rows))
-        self._families = self._find_families(packing)
+        self._find_families(packing)
 
-    def _find_families(self, packing: Packing) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """For each copied flip-flop: the node and the block of every copy, and all their links."""
+    def _find_families(self, packing: Packing) -> None:
+        """The copies of flip-flops, and the links that they feed, family by family."""
         members: dict[str, list[tuple[int, int]]] = {}
         for node, (cell, pin) in enumerate(self._graph.nodes):
             if pin == "Q":
                 members.setdefault(packing.family(cell), []).append((node, packing.block_of[cell]))
-        sources = self._sources[self._edges]
-        copies = [np.array(family).T for family in members.values() if len(family) > 1]
-        return [(nodes, held, np.flatnonzero(np.isin(sources, nodes))) for nodes, held in copies]
+        families = [family for family in members.values() if len(family) > 1]
+        sizes = [*map(len, families)]
+        self._first_copy = np.cumsum([0, *sizes])
+        copies = np.array([*chain(*families)], np.int32).reshape(-1, 2)
+        self._copy_nodes, self._copy_blocks = copies.T
+        family_of = np.full(len(self._graph.nodes), len(families))
+        family_of[self._copy_nodes] = np.repeat(np.arange(len(families)), sizes)
+        feeding = family_of[self._sources[self._edges]]
+        order = np.argsort(feeding, kind="stable")
+        self._first_load = np.searchsorted(feeding[order], np.arange(len(families) + 1))
+        self._fed = order[: self._first_load[-1]]
 
     def fresh(self) -> Self:
         """A copy for one seed to change."""
@@ -92,21 +101,18 @@ class Links:
         return links
 
     def choose_copies(self, places: np.ndarray) -> None:
-        """Divide a flip-flop's loads into equal districts, and give each to a copy near it."""
-        for nodes, held, fed in self._families:
-            loads = places[self._rows[fed, SINK]]
-            loads[:, Y] += self._rows[fed, SINK_ROW + loads[:, moves.HALF]]
-            up = abs(loads[:, Y, None] - places[held, Y])
-            districts = _districts(loads[:, :2], len(held))
-            costs = np.zeros((len(held), len(held)))
-            np.add.at(costs, districts, self._wire_delays[places[held, X], loads[:, X, None], up])
-            nearest = linear_sum_assignment(costs)[1][districts]
-            self._rows[fed, SOURCE], self._sources[self._edges[fed]] = held[nearest], nodes[nearest]
+        """Divide a flip-flop's loads into districts, and give each to a copy near it."""
+        fed = self._fed
+        loads = places[self._rows[fed, SINK]]
+        loads[:, Y] += self._rows[fed, SINK_ROW + loads[:, moves.HALF]]
+        chosen = deal(loads, self._first_load, places[self._copy_blocks], self._first_copy)
+        self._rows[fed, SOURCE] = self._copy_blocks[chosen]
+        self._sources[self._edges[fed]] = self._copy_nodes[chosen]
 
     def drivers(self) -> dict[Node, str]:
         """The copy that feeds each load of a copied flip-flop."""
         nodes, sinks = self._graph.nodes, self._graph.sinks
-        edges = (edge for *_, fed in self._families for edge in self._edges[fed])
+        edges = self._edges[self._fed]
         return {nodes[sinks[edge]]: nodes[self._sources[edge]][0] for edge in edges}
 
     def weigh(self, places: np.ndarray, sharpness: float) -> tuple[moves.Wiring, float]:
@@ -142,19 +148,6 @@ class Links:
         ranks = np.arange(len(order)) - np.searchsorted(luts[order], luts[order])
         self._slow_pins = np.zeros(len(paths))
         self._slow_pins[links[order]] = self._lut_pins[ranks + skips[order]]
-
-
-def _districts(points: np.ndarray, count: int) -> np.ndarray:
-    """Number each point's district. A tile is never divided, since its loads may share a pin."""
-    districts = np.zeros(len(points), int)
-    if count > 1 and len(points):
-        longer = np.ptp(points, axis=0).argmax()
-        keys = points[:, longer] * (points.max() + 1) + points[:, 1 - longer]
-        lower = count // 2
-        below = keys < np.sort(keys)[len(keys) * lower // count]
-        districts[below] = _districts(points[below], lower)
-        districts[~below] = lower + _districts(points[~below], count - lower)
-    return districts
 
 
 def _bus(pin: str) -> str:

@@ -1,5 +1,7 @@
 """Routes a placed design by PathFinder's negotiation, timing it after every round."""
 
+from collections.abc import Callable
+from functools import partial
 from threading import Event
 
 import numpy as np
@@ -27,9 +29,14 @@ URGENCY, SHARPNESS, MEMORY = 60.0, 12, 0.85
 """A load on the slowest path weighs URGENCY more than one with time to spare, and stays heavy."""
 LATE = 0.93
 """The nets of paths this near the slowest are routed again."""
-TUNING_ROUNDS, MOST_PASSES, PATIENCE = 4, 12, 3
-"""A pass tunes the late nets at low pressure, and then raises it until no node is shared.
-Routing ends after PATIENCE passes that gain nothing."""
+TUNING_ROUNDS, PASSES = 4, 2
+"""A pass tunes the late nets at low pressure, and then raises it until no node is shared."""
+MOST_REPAIRS, PATIENCE = 150, 20
+"""Repairs end after PATIENCE in a row that gain nothing."""
+REPAIRED_LOADS, REPAIR_ROUNDS = 12, 14
+REPAIR_PRESSURES, REPAIR_GROWTH = (100.0, 5000.0), 2.5
+FOCUS = 80
+"""The paths' periods count as a norm of this order, in which 1% is about a factor of two."""
 HOLD_MARGIN = 15.0
 """Picoseconds."""
 
@@ -44,17 +51,19 @@ def route(
     """Write routes into the netlist, and stop early at a period of `goal` picoseconds."""
     nets = Nets(netlist, graph, interconnect)
     negotiation = _Negotiation(nets, graph, interconnect, skews(interconnect, netlist, graph))
-    best, shortest, best_pass = None, np.inf, 0
-    for number in range(MOST_PASSES):
-        if not negotiation.settle(goal, cancel):
-            break
-        if negotiation.period < shortest:
-            best, shortest, best_pass = negotiation.routes, negotiation.period, number
-        if shortest <= max(goal, graph.limit) or number - best_pass >= PATIENCE:
-            break
-    if best is None:
+    goal = max(goal, graph.limit)
+    if not negotiation.settle(goal, cancel):
         raise ToolError("the design is too crowded to route")
-    nets.write(best)
+    for _ in range(1, PASSES):
+        if negotiation.period > goal:
+            negotiation.improve(partial(negotiation.settle, goal, cancel))
+    random, failures = np.random.default_rng(0), 0
+    for _ in range(MOST_REPAIRS):
+        if negotiation.period <= goal or failures == PATIENCE or cancel.is_set():
+            break
+        gained = negotiation.improve(partial(negotiation.repair, random))
+        failures = 0 if gained else failures + 1
+    nets.write(negotiation.routes)
 
 
 class _Negotiation:
@@ -84,31 +93,70 @@ class _Negotiation:
     def settle(self, goal: float, cancel: Event) -> bool:
         """Whether a pass ended with no node shared and no hold time missed."""
         pressure, growth, highest = PRESSURES
-        history, users = self._work.labels["history"], self._work.labels["users"]
-        history[self.routes.trees[:, NODE]] /= 2
+        self._work.labels["history"][self.routes.trees[:, NODE]] /= 2
         wanted = np.full(len(self._loads.pins), not len(self.routes.trees))
         for number in range(MOST_ROUNDS):
             if cancel.is_set():
                 raise ToolTimeout("routing was stopped")
-            self._urgency = np.maximum(MEMORY * self._urgency, self._lateness**SHARPNESS)
-            self._loads.weights[:] = 1 + URGENCY * self._urgency
+            self._weigh()
             if number < TUNING_ROUNDS and self.period > goal:
                 wanted |= self._lateness > LATE
             self._reroute(wanted, pressure)
             self.period, self._lateness = self._time()
             wanted = self._lengthen()
-            used = self.routes.trees[:, NODE]
-            shared = used[users[used] > 1]
-            if not len(shared) and not wanted.any():
+            if not self._charge_for_sharing(pressure) and not wanted.any():
                 return True
-            history[shared] += min(HISTORY * pressure, LONGEST_HISTORY)
             pressure = min(pressure * growth, highest)
         return False
 
+    def repair(self, random: np.random.Generator) -> bool:
+        """Route a few of the latest loads' nets again, and then those that they displace."""
+        self._work.labels["history"][self.routes.trees[:, NODE]] = 0
+        self._weigh()
+        chances = FOCUS * np.log(self._lateness + 1e-9) + random.gumbel(size=len(self._lateness))
+        wanted = np.zeros(len(chances), np.bool_)
+        wanted[np.argsort(-chances)[: random.integers(1, REPAIRED_LOADS + 1)]] = True
+        pressure = np.exp(random.uniform(*np.log(REPAIR_PRESSURES)))
+        for _ in range(REPAIR_ROUNDS):
+            self._reroute(wanted, pressure)
+            wanted[:] = False
+            if not self._charge_for_sharing(pressure):
+                self.period, self._lateness = self._time()
+                return not self._lengthen().any()
+            pressure *= REPAIR_GROWTH
+        return False
+
+    def improve(self, change: Callable[[], bool]) -> bool:
+        """Keep a change only if it ends in a legal routing whose slowest paths are faster."""
+        before, norm = (self.routes, self.period, self._lateness), self._norm()
+        if change() and self._norm() < norm:
+            return True
+        users = self._work.labels["users"]
+        np.subtract.at(users, self.routes.trees[:, NODE], 1)
+        self.routes, self.period, self._lateness = before
+        users[self.routes.trees[:, NODE]] += 1
+        return False
+
+    def _norm(self) -> float:
+        return self.period * float(np.linalg.norm(self._lateness, FOCUS))
+
+    def _weigh(self) -> None:
+        self._urgency = np.maximum(MEMORY * self._urgency, self._lateness**SHARPNESS)
+        self._loads.weights[:] = 1 + URGENCY * self._urgency
+
+    def _charge_for_sharing(self, pressure: float) -> bool:
+        """Whether any node is shared."""
+        labels, used = self._work.labels, self.routes.trees[:, NODE]
+        shared = used[labels["users"][used] > 1]
+        labels["history"][shared] += min(HISTORY * pressure, LONGEST_HISTORY)
+        return len(shared) > 0
+
     def _reroute(self, loads: np.ndarray, pressure: float) -> None:
         starts = self._loads.first[:-1]
-        order = np.argsort(-np.maximum.reduceat(self._loads.weights, starts), kind="stable")
+        weights = np.maximum.reduceat(self._loads.weights, starts)
         wanted = np.logical_or.reduceat(loads, starts)
+        # Of two nets on one node the first gives way, so that must be the one with more time.
+        order = np.argsort(np.where(wanted, -weights, weights), kind="stable")
         self.routes, failed = search.reroute(
             self._die, self._work, self._ahead, self._loads, self.routes, order, wanted, pressure
         )

@@ -39,21 +39,27 @@ class Beat(NamedTuple):
     limb: Callable[[int], Value]
 
 
-def shifted(m: Module, word: Value, shift: Value, present: Value, name: str, keep: bool) -> Value:
+def shifted(m: Module, word: Value, shift: Value, present: Value, name: str, fast: bool) -> Value:
     """A word's factor, `SHIFTING_CLOCKS` later. `present` comes a clock after the others.
 
-    `keep` holds its register out of the DSP, which is too far from the shifter for a fast clock.
+    It takes three levels of LUTs. If `fast`, the last comes after the registers, before the DSP's.
     """
     m = stage(m, name, f"factor = (word << {FRACTION}) >> shift, cut to {FACTOR_BITS} bits")
-    fine = len(shift) - 2
+
+    def level(value: Value, steps: Value, step: int) -> Value:
+        bits = FACTOR_BITS + step - 1
+        return selected(steps, [value[number * step :][:bits] for number in range(4)])
+
     whole = Cat(Const(0, FRACTION), word, word[-1])
-    bits = FACTOR_BITS + (1 << fine) - 1
-    choices = [whole[number << fine :][:bits] for number in range(4)]
-    coarse = registered(m, selected(shift[fine:], choices), "coarse")
-    rest = registered(m, shift[:fine], "fine_shift")
-    return registered(
-        m, Mux(present, (coarse >> rest)[:FACTOR_BITS], 0).as_signed(), "value", keep=keep
-    )
+    coarse = registered(m, level(whole, shift[4:], 16), "coarse")
+    shift = registered(m, shift[:4], "fine_shift")
+    middle = Mux(present, level(coarse, shift[2:], 4), 0)
+    if fast:
+        middle = registered(m, middle, "middle")
+        return named(
+            m, level(middle, registered(m, shift[:2], "last_shift"), 1), "value"
+        ).as_signed()
+    return registered(m, level(middle, shift[:2], 1).as_signed(), "value")
 
 
 def highest_bit(m: Module, value: Value, clocks: int) -> Value:

@@ -13,7 +13,10 @@ def counter(m: Module, name: str, count: int, step: Value) -> tuple[Value, Value
         return Const(0, 1), Const(1)
     index, last = Signal(range(count), name=name), Signal(name=f"last_{name}")
     with m.If(step):
-        m.d.sync += [index.eq(Mux(last, 0, index + 1)), last.eq(index == count - 2)]
+        m.d.sync += [index.eq(index + 1), last.eq(index == count - 2)]
+    # In this form it joins the reset, and needs no LUT behind the carry chain.
+    with m.If(step & last):
+        m.d.sync += index.eq(0)
     return index, last
 
 

@@ -105,15 +105,11 @@ class Solver(wiring.Component):
         ready = Taps(m, closes & ~instruction.root, "result_ready", reset=True)
         address = delayed(m, sequencer.result, at - ADDRESS_AT, "result_address")
         publishes = delayed(m, instruction.publishes, at, "publishes")
-        step, given = self._parameters.folding.guard_step, self.given.word.as_signed()
-        sources = [*(given.shift_left(steps * step)[:WORD_BITS] for steps in range(3)), result]
-        word = selected(registered(m, Mux(ready[at - 1], 3, self.guard), "source"), sources)
-        # A weight is read only as a factor, so its higher bits do not matter.
-        low = Mux(self.stores, self.weight, word)[:FACTOR_BITS]
+        given = self._given(m)
         m.d.sync += [
-            written.valid.eq(ready[at] | self.given.valid),
-            written.address.eq(Mux(ready[at], address, self.given.address)),
-            written.word.eq(Cat(low, word[FACTOR_BITS:])),
+            written.valid.eq(ready[at] | given.valid),
+            written.address.eq(Mux(ready[at], address, given.address)),
+            written.word.eq(Mux(ready[at], result, given.word)),
         ]
         m.d.comb += [
             self.published.valid.eq(registered(m, ready[at] & publishes, "publishing", reset=True)),
@@ -123,6 +119,16 @@ class Solver(wiring.Component):
         ]
         self._normalizer(m, sequencer, result, ready[at], terms[0].factor)
         return m
+
+    def _given(self, m: Module) -> Any:
+        """With its guard bits, or the weight in its place."""
+        step, word = self._parameters.folding.guard_step, self.given.word.as_signed()
+        choices = [word.shift_left(steps * step)[:WORD_BITS] for steps in range(3)]
+        word = selected(registered(m, self.guard, "guard_steps"), choices)
+        # A weight is read only as a factor, so its higher bits do not matter.
+        low = Mux(self.stores, self.weight, word)[:FACTOR_BITS]
+        whole = Cat(self.given.valid, self.given.address, low, word[FACTOR_BITS:])
+        return self.given.shape()(delayed(m, whole, self.program.pace.is_fast, "guarded"))
 
     def _memory(self, m: Module, name: str, low: int, bits: int) -> Ram | BankedRam:
         """A copy of some bits of every word. Each reader has its own."""

@@ -84,8 +84,9 @@ def stored(m: Module, folding: Folding, intake: Intake, blocks: Blocks, learning
     m.d.sync += running.eq(blocks.ends | running & ~(ends & diagonal & last_row))
 
     reading, late = read_clocks(words, fast), stored_at(folding) - ENDS_AT - 1
-    counts = running & (sample < registered(m, blocks.length, "length"))
-    skips = delayed(m, ~counts, reading, "skips")
+    within = registered(m, (sample - registered(m, blocks.length, "length"))[-1], "within")
+    counts = within & registered(m, running, "ran")
+    skips = delayed(m, ~counts, reading - 1, "skips")
 
     def spread(word: Value, name: str) -> list[list[Value]]:
         word = registered(m, delayed(m, word, late - reading - 1, name), name, keep=fast)
@@ -94,7 +95,7 @@ def stored(m: Module, folding: Folding, intake: Intake, blocks: Blocks, learning
     return Factors(
         spread(Mux(skips, 0, store.read(Cat(sample, ~bank, row), "row_word")), "rows"),
         spread(store.read(Cat(sample, ~bank, column), "column_word"), "columns"),
-        [delayed(m, counts, late, "counted")],
+        [delayed(m, counts, late - 1, "counted")],
         delayed(m, ends, late, "ends", reset=True),
         TREATMENT(delayed(m, blocks.treatment, late + 1, "treatment")),
     )
