@@ -10,8 +10,6 @@ from eigenlattice.golden.target import BLOCK_RAM_WORDS, bank_levels
 from eigenlattice.hw.pipeline import delayed, picked, registered
 from eigenlattice.hw.target import READ_CLOCKS, Ram
 
-PLACE_BITS = (BLOCK_RAM_WORDS - 1).bit_length()
-
 
 class BankedRam:
     """A `Ram` with a register before its banks, and a tree of registered multiplexers behind.
@@ -24,6 +22,7 @@ class BankedRam:
         self, m: Module, name: str, shape: ShapeLike, depth: int, init: Sequence[int] = ()
     ) -> None:
         self._m, self._name, self._shape = m, name, shape
+        self._place_bits = (BLOCK_RAM_WORDS - 1).bit_length()
         self._banks = [
             Ram(
                 m,
@@ -38,16 +37,16 @@ class BankedRam:
 
     def write(self, address: Value, word: Value, enable: Value) -> None:
         held, name = partial(registered, self._m), self._name
-        place, word = held(address[:PLACE_BITS], f"{name}_place"), held(word, f"{name}_word")
+        place, word = held(address[: self._place_bits], f"{name}_place"), held(word, f"{name}_word")
         for number, bank in enumerate(self._banks):
-            chosen = enable & (address[PLACE_BITS:] == number)
+            chosen = enable & (address[self._place_bits :] == number)
             bank.write(place, word, held(chosen, f"{name}_takes{number}"))
 
     def read(self, address: Value, name: str) -> Any:
         m = self._m
-        place = registered(m, address[:PLACE_BITS], f"{name}_place")
+        place = registered(m, address[: self._place_bits], f"{name}_place")
         words = [bank.read(place, f"{name}_bank{n}") for n, bank in enumerate(self._banks)]
-        number = delayed(m, address[PLACE_BITS:], 1 + READ_CLOCKS, f"{name}_bank")
+        number = delayed(m, address[self._place_bits :], 1 + READ_CLOCKS, f"{name}_bank")
         word = Signal(self._shape, name=name)
         m.d.comb += Value.cast(word).eq(picked(m, words, number, name, keep=True)[0])
         return word

@@ -16,12 +16,15 @@ from eigenlattice.flow.placement.fabric import SLICE, Fabric
 from eigenlattice.flow.placement.moves import SINK, SINK_ROW, SOURCE, Y
 
 CASCADE_PINS = ("PCIN", "ACIN", "BCIN")
+CONTROL_PINS = ("CE", "SR", "WE")
 CHAIN_DELAY = 60.0
 """Picoseconds along a carry chain or a DSP cascade."""
 INSIDE_SLICE = {"D": 130.0, "S": 0.0, "DI": 50.0}
 """Picoseconds to these pins from a cell of the same block."""
 BRANCHING = 50.0
 """Picoseconds that a link loses each time its net's loads double."""
+CROWDING = 0.0
+"""Picoseconds that any link loses to others that want its pins and wires."""
 URGENCY = 200.0
 """The weight of a link on the slowest path. One that only wants to be short weighs 1."""
 MEMORY = 0.85
@@ -64,7 +67,7 @@ class Links:
                 )
                 if pin == "CIN":
                     # It is a link only so that the chain keeps to one clock region.
-                    pin_delays[-1] = CHAIN_DELAY - self._wire_delays[..., 1].min()
+                    pin_delays[-1] = CHAIN_DELAY - CROWDING - self._wire_delays[..., 1].min()
         self._edges = np.array(edges, np.int32)
         self._rows = np.array(rows, np.int32).reshape(-1, SINK_ROW + 2)
         self._pin_delays = np.array(pin_delays)
@@ -92,6 +95,8 @@ class Links:
         order = np.argsort(feeding, kind="stable")
         self._first_load = np.searchsorted(feeding[order], np.arange(len(families) + 1))
         self._fed = order[: self._first_load[-1]]
+        loads = self._graph.sinks[self._edges[self._fed]]
+        self._is_control = np.array([self._graph.nodes[n][1] in CONTROL_PINS for n in loads], bool)
 
     def fresh(self) -> Self:
         """A copy for one seed to change."""
@@ -100,12 +105,16 @@ class Links:
         links._rows, links._urgency = self._rows.copy(), self._urgency.copy()
         return links
 
-    def choose_copies(self, places: np.ndarray) -> None:
-        """Divide a flip-flop's loads into districts, and give each to a copy near it."""
-        fed = self._fed
-        loads = places[self._rows[fed, SINK]]
-        loads[:, Y] += self._rows[fed, SINK_ROW + loads[:, moves.HALF]]
+    def choose_copies(self, places: np.ndarray, controls_only: bool = False) -> None:
+        """Divide a flip-flop's loads into districts, and give each to a copy near it.
+
+        The cells of a slice must share one copy of an enable or a reset, wherever they have moved.
+        """
+        loads = places[self._rows[self._fed, SINK]]
+        loads[:, Y] += self._rows[self._fed, SINK_ROW + loads[:, moves.HALF]]
         chosen = deal(loads, self._first_load, places[self._copy_blocks], self._first_copy)
+        dealt = self._is_control if controls_only else slice(None)
+        fed, chosen = self._fed[dealt], chosen[dealt]
         self._rows[fed, SOURCE] = self._copy_blocks[chosen]
         self._sources[self._edges[fed]] = self._copy_nodes[chosen]
 
@@ -120,11 +129,11 @@ class Links:
 
         The higher the sharpness, the more the weight goes to the very slowest paths.
         """
-        delays = np.empty(len(self._rows))
-        moves.measure_links(self._rows, places, self._wire_delays, delays)
+        wires = np.empty(len(self._rows), np.float32)
+        moves.measure_links(self._rows, places, self._wire_delays, wires)
         sources = self._sources[self._edges]
         fan_out = np.bincount(sources)[sources]
-        delays += self._pin_delays + BRANCHING * np.log2(fan_out)
+        delays = wires + self._pin_delays + CROWDING + BRANCHING * np.log2(fan_out)
         self._times[self._edges] = delays + self._slow_pins
         paths = self._graph.periods(self._times, self._sources)[self._edges].clip(0)
         period = paths.max(initial=1.0)
@@ -132,14 +141,15 @@ class Links:
         lateness = (paths / max(period, self._graph.limit)) ** sharpness
         self._urgency += (1 - MEMORY) * (lateness - self._urgency)
         # The links of one net share much of their wire.
-        weights = fan_out**-0.5 + URGENCY * self._urgency * fan_out**-0.25
+        urgencies = (URGENCY * self._urgency * fan_out**-0.25).astype(np.float32)
+        weights = urgencies + (fan_out**-0.5).astype(np.float32)
 
         apart = np.flatnonzero(self._rows[:, SOURCE] != self._rows[:, SINK]).astype(np.int32)
         ends = self._rows[apart, :2].ravel()
         first = np.r_[0, np.bincount(ends, minlength=self._blocks).cumsum()].astype(np.int32)
         touching = apart[np.argsort(ends, kind="stable") // 2]
-        weights = weights.astype(np.float32)
-        return moves.Wiring(self._rows, weights, first, touching, self._wire_delays), period
+        costs = weights, urgencies, wires, period / sharpness
+        return moves.Wiring(self._rows, *costs, first, touching, self._wire_delays), period
 
     def _choose_pins(self, paths: np.ndarray) -> None:
         """As the router will, give the later signals of each LUT its faster pins."""

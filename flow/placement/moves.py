@@ -50,10 +50,18 @@ class Floorplan(NamedTuple):
 
 
 class Wiring(NamedTuple):
-    """A link joins two blocks. Block b's are `touching[first[b]:first[b + 1]]`."""
+    """A link joins two blocks. Block b's are `touching[first[b]:first[b + 1]]`.
+
+    A picosecond on a link costs its weight. The part of that which is its `urgency` grows e-fold
+    with each `scale` picoseconds beyond its present delay. So a register between two late links
+    settles between their ends, and does not jump to the heavier one.
+    """
 
     links: np.ndarray
     weights: np.ndarray
+    urgencies: np.ndarray
+    delays: np.ndarray
+    scale: float
     first: np.ndarray
     touching: np.ndarray
     wire_delays: np.ndarray
@@ -289,7 +297,10 @@ def _cost(
             link = wiring.touching[at]
             if links[link, SOURCE] == block or not is_moving[links[link, SOURCE]]:
                 delay = _delay(links, link, floor.places, wiring.wire_delays)
-                total += wiring.weights[link] * delay
+                urgency = wiring.urgencies[link]
+                # This is near enough to the exponential, and much quicker.
+                growth = max(1 + (delay - wiring.delays[link]) / (16 * wiring.scale), 0.0) ** 16
+                total += (wiring.weights[link] - urgency) * delay + urgency * wiring.scale * growth
     return total
 
 

@@ -21,8 +21,8 @@ SOFTNESSES = 10.0, 2.0
 COPIES_FROM, TALL_BLOCKS_AT = 0.3, 0.7
 """How far into the spreading loads start to choose their copies, and DSPs and block RAMs settle."""
 
-COPIES_EVERY = 4
-"""Rounds. Choosing takes longer than the moves do."""
+COPIES_EVERY, COPIES_UNTIL = 4, 0.5
+"""Loads choose after so many rounds, until so far into the annealing. Then the copies settle."""
 
 ANNEALING_ROUNDS, HASTY_ROUNDS = 100, 25
 """A placement that meets its goal before annealing only needs shorter wires."""
@@ -31,7 +31,7 @@ FEWEST_TRIES = 30_000
 TEMPERATURES = 300.0, 12.0
 """In picoseconds on a link of weight 1."""
 REACHES = 4.0, 1.5
-SHARPNESSES = 2, 6, 16
+SHARPNESSES = 2, 10, 30
 """At the start, between spreading and annealing, and at the end."""
 AS_GOOD = 1.005
 """A later placement has shorter wires, so it wins unless its period is longer by this factor."""
@@ -74,8 +74,7 @@ class Placer:
         )
         self._spread(floor, links, random, cancel)
         period, places = self._anneal(floor, links, random, cancel, goal)
-        # The flip-flops of a slice must end with the same copy of their enable and reset.
-        links.choose_copies(places)
+        links.choose_copies(places, controls_only=True)
         sites = [self._fabric.names[site] for site in places[:, SITE]]
         return Placement(sites, places[:, SLOT].tolist(), links.drivers(), period)
 
@@ -124,10 +123,10 @@ class Placer:
         rounds = _rounds(HASTY_ROUNDS if hasty else ANNEALING_ROUNDS, cancel)
         for number, progress in enumerate(rounds):
             if number % COPIES_EVERY == 0:
-                links.choose_copies(floor.places)
+                links.choose_copies(floor.places, controls_only=progress > COPIES_UNTIL)
             moves.find_seconds(floor)
             wiring, period = links.weigh(floor.places, _along(SHARPNESSES[1:], progress))
-            if progress > 0.5 and period <= best[0] * AS_GOOD:
+            if progress > COPIES_UNTIL and period <= best[0] * AS_GOOD:
                 best = period, floor.places.copy()
             temperature, reach = _along(TEMPERATURES, progress), _along(REACHES, progress)
             moves.sweep(floor, self._sites, wiring, workspace, tries, temperature, reach)

@@ -7,7 +7,10 @@ from covariance import subject
 from covariance.subject import FORMS
 from steps import Read, Stream, Write
 
-from eigenlattice.golden.covariance.parameters import CovarianceParameters
+from eigenlattice.golden import target
+from eigenlattice.golden.covariance.parameters import CovarianceParameters, routines_for
+from eigenlattice.hw import banked_ram
+from eigenlattice.hw.covariance import scores
 from eigenlattice.hw.covariance.core import CovarianceEigenfilter
 
 
@@ -25,6 +28,21 @@ def test_gaps_stalls_and_reset(parameters):
     samples = subject.correlated(parameters, np.random.default_rng(0), rows)
     steps = [Stream(samples), Write("settle"), Read("weights"), Read("eigenvalues")]
     check_conformance(CovarianceEigenfilter(parameters), steps)
+
+
+def test_deep_memories_and_long_scores(monkeypatch):
+    """Tiny block RAMs and cascades give a small core the banks and the digits of a large one."""
+    for module in (target, banked_ram):
+        monkeypatch.setattr(module, "BLOCK_RAM_WORDS", 16)
+    monkeypatch.setattr(scores, "LONGEST_CASCADE", 2)
+    parameters = CovarianceParameters(5, 1, width=3)
+    routines_for.cache_clear()
+    try:
+        assert parameters.routines.pace.bank_clocks > 0
+        steps = subject.steps(parameters, np.random.default_rng(0), 100)
+        check_steps(CovarianceEigenfilter(parameters), steps, on="verilator")
+    finally:
+        routines_for.cache_clear()
 
 
 def test_lint_and_no_x():

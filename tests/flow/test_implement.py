@@ -154,6 +154,18 @@ def test_the_sdf_holds_routed_delays_to_luts_and_not_nextpnrs_guess(mixed):
     assert sum(guessed) < len(guessed) / 50  # by chance
 
 
+def test_nextpnr_finds_no_spare_exit_from_a_slice(mixed):
+    """It would follow one, and might never come back."""
+    routed = mixed[-1]
+    taken = {
+        wire for net in routed.nets.values() for wire in net["attributes"]["ROUTING"].split(";")
+    }
+    luts = [cell for cell in routed.cells.values() if cell["type"] == "SLICE_LUTX"]
+    positions = {lut["attributes"]["NEXTPNR_BEL"][:-4] for lut in luts}
+    assert len(positions) > 100
+    assert {position + way for position in positions for way in ("", "MUX")} <= taken
+
+
 def test_a_seed_gives_the_same_placement_again(mixed):
     place = mixed[1].placer.place
     assert place(1, Event()) == place(1, Event()) != place(2, Event())

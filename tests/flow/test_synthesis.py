@@ -1,11 +1,13 @@
 """The netlist, after all our rewriting, must do what its Verilog does."""
 
+from collections import Counter
+
 import pytest
 
 from eigenlattice.flow import tools
 from eigenlattice.flow.errors import ToolError
 from eigenlattice.flow.fanout import COPY_OF
-from eigenlattice.flow.netlist import is_net, setting
+from eigenlattice.flow.netlist import FLIP_FLOPS, LUTS, is_net, setting
 from eigenlattice.flow.synthesis import synthesize
 from eigenlattice.flow.workarounds import check_safe
 from eigenlattice.sim.simulators import netlist_sources
@@ -233,6 +235,48 @@ def test_busy_cells_are_copied(tmp_path):
     loads = netlist.loads()
     for carry in netlist.of_type("CARRY4").values():
         assert [len(loads[bit]) for bit in carry["connections"]["S"]] == [1] * 4
+
+
+def test_a_pipeline_that_ends_in_many_loads_becomes_a_tree(tmp_path):
+    body = """
+      reg [5:0] line = 0;
+      reg [383:0] gated = 0;
+      always @(posedge clk) begin
+        line <= {line, x[0]};
+        gated <= {3{x}} ^ {gated, 1'b0} ^ {384{line[5]}};
+      end
+      assign y = gated;"""
+    netlist = checked(body, tmp_path)
+    families = Counter(cell["attributes"].get(COPY_OF) for cell in netlist.cells.values())
+    del families[None]
+    assert sorted(families.values()) == [2, 14]
+
+
+def test_no_logic_is_left_before_a_reset_pin_where_the_data_can_take_it(tmp_path):
+    netlist = checked(
+        """
+        reg runs = 0, stays = 1;
+        reg [7:0] gated = 0, held = 0, cleared = 0, preset = -1, enabled = 0;
+        reg [15:0] count = 0;
+        always @(posedge clk) begin
+          runs <= x[0] ^ x[1];
+          stays <= x[2] & x[3] ? 1'b1 : x[4];
+          gated <= runs ? x[15:8] : 0;
+          if (!stays) held <= -1; else if (x[5]) held <= x[23:16];
+          cleared <= x[6] & ~x[7] ? 0 : x[31:24] ^ x[39:32];
+          preset <= x[40] | x[41] ? -1 : x[55:48];
+          if (&x[43:42]) enabled <= 0; else if (x[44]) enabled <= x[63:56];
+          count <= &x[47:45] ? 0 : count + x[79:64];
+        end
+        assign y = {gated, held, cleared, preset, enabled, count};
+        """,
+        tmp_path,
+    )
+    names = netlist.net_names()
+    logic = {cell["connections"]["O"][0] for cell in netlist.of_type(*LUTS, "INV").values()}
+    wires = (cell["connections"] for cell in netlist.of_type(*FLIP_FLOPS).values())
+    slow = [names[pins["Q"][0]] for pins in wires if pins.get("R", pins.get("S"))[0] in logic]
+    assert {name.split("[")[0] for name in slow} == {"enabled", "count"}
 
 
 def test_a_signal_that_yosys_leaves_undriven_is_refused():
