@@ -49,6 +49,8 @@ class Folding:
     rebuilds: bool
     """Whether the scores go back through the weights, for a residual or a reconstruction."""
     solver_dsps: int
+    paired: bool = False
+    """Whether each multiplier of a tile takes two samples at once, by Winograd's identity."""
 
     @property
     def groups(self) -> int:
@@ -65,8 +67,22 @@ class Folding:
         return self.groups * (self.groups + 1) // 2
 
     @property
+    def corners(self) -> list[tuple[int, int]]:
+        """Each tile's first row and column, in their order: from the diagonal to the left."""
+        tops = range(0, self.inputs, self.width)
+        return [(top, left) for top in tops for left in range(top, -1, -self.width)]
+
+    @property
+    def can_pair(self) -> bool:
+        return self.groups > 1 and self.width > 2
+
+    def sums_surplus(self, row: int, column: int) -> bool:
+        """Whether this multiplier gives up its product on the diagonal, for its row's surplus."""
+        return self.paired and column == (row + 1) % self.width
+
+    @property
     def shortest_interval(self) -> int:
-        return max(self.tiles, self.groups * self.passes)
+        return max(-(-self.tiles // (1 + self.paired)), self.groups * self.passes)
 
     @property
     def is_fast(self) -> bool:
@@ -88,6 +104,7 @@ class Folding:
         span = range(self.width)
         if not self.winograd:
             pairs = [(i, j) for i in span for j in span if j <= i or self.groups > 1]
+            pairs.sort(key=lambda pair: not self.sums_surplus(*pair))
             return tuple(Product(i, j, (i,), (j,)) for i, j in pairs)
         pairs = [(a, c) for a in span[::2] for c in span[: a + 1 : 2]]
         return (
@@ -102,9 +119,19 @@ class Folding:
         return len(self.products) + self.width + 1
 
     @property
-    def block(self) -> int:
-        """Transfers that the accumulators sum. They empty one in each clock during the next."""
+    def slots(self) -> int:
+        """Of the running sums."""
+        return self.tiles * self.accumulators
+
+    @property
+    def tile_clocks(self) -> int:
+        """The accumulators sum for so long. They empty one in each clock of the next tile."""
         return 1 << bits_for(self.accumulators)
+
+    @property
+    def block(self) -> int:
+        """Transfers that the accumulators sum."""
+        return self.tile_clocks << self.paired
 
     @property
     def path_dsps(self) -> int:

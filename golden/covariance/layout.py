@@ -94,17 +94,18 @@ class MemoryMap:
         folding = self._folding
         width, one = folding.width, folding.inputs
         sums: list[Sum | None] = []
-        for top in range(0, one, width):
-            for left in range(0, top + 1, width):
-                for each in folding.products:
-                    row, column = top + each.row, left + each.column
-                    if folding.groups > 1:
-                        each = Product(row, column, (row,), (column,))
-                    wanted = column <= row < one
-                    sums.append(Sum(self.sums.at(row, column).base, each) if wanted else None)
-                for row in range(top, top + width):
-                    total = Sum(self.totals.at(0, row).base, Product(one, row, (row,), (one,)))
-                    sums.append(total if left == top and row < one else None)
-                sums.append(None)
+        for top, left in folding.corners:
+            for each in folding.products:
+                row, column = top + each.row, left + each.column
+                if row < column and folding.sums_surplus(each.column, each.row):
+                    row, column = column, row
+                product = Product(row, column, (row,), (column,)) if folding.groups > 1 else each
+                given_up = top == left and folding.sums_surplus(each.row, each.column)
+                wanted = column <= row < one and not given_up
+                sums.append(Sum(self.sums.at(row, column).base, product) if wanted else None)
+            for row in range(top, top + width):
+                total = Sum(self.totals.at(0, row).base, Product(one, row, (row,), (one,)))
+                sums.append(total if left == top and row < one else None)
+            sums.append(None)
         sums[-1] = Sum(self.count.base, Product(one, one, (one,), (one,)))
         return sums

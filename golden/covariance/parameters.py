@@ -28,6 +28,8 @@ EMITS = {
 }
 HANDOVER_CLOCKS = 40
 """Allowed for the pipelines from a block's end to the solver, and from it to the weights."""
+PAIRING_CLOCKS = 16
+"""Allowed for taking the surplus out of paired sums."""
 
 routines_for = lru_cache(maxsize=16)(Routines)
 
@@ -48,6 +50,8 @@ class CovarianceParameters(Parameters):
     neurons: int | None = None
     """Real scores made at once; None is all of them."""
     solver_dsps: int = 4
+    paired: bool = False
+    """Whether a folded core's multipliers each take two stored samples at once."""
     interval: int | None = None
     """Clocks for each transfer, which the solver counts on; None is as few as the folding takes."""
     track: bool = False
@@ -76,6 +80,8 @@ class CovarianceParameters(Parameters):
         require_range("the memory", self.memory, 2, (1 << MEMORY_BITS) - 1)
         if folding.lanes > 1 and folding.shortest_interval > 1:
             raise InputError("a core that takes several samples in a clock cannot be folded")
+        if self.paired and not folding.can_pair:
+            raise InputError("samples can be paired only in two groups of three inputs, or more")
         if self.weights is not None:
             if [len(row) for row in self.weights] != [folding.inputs] * (self.components + 1):
                 raise InputError(
@@ -106,6 +112,7 @@ class CovarianceParameters(Parameters):
             self.samples_per_clock,
             self.emit != "scores",
             self.solver_dsps,
+            self.paired,
         )
 
     @property
@@ -120,7 +127,8 @@ class CovarianceParameters(Parameters):
     def update_clocks(self) -> int:
         """From the end of a block until weights that know of it are ready."""
         folding = self.folding
-        summing = folding.tiles * folding.block if folding.groups > 1 else folding.lanes
+        summing = folding.tiles * folding.tile_clocks if folding.groups > 1 else folding.lanes
+        summing += folding.paired * PAIRING_CLOCKS
         return summing + folding.accumulators + self.routines.update_clocks + HANDOVER_CLOCKS
 
     @property

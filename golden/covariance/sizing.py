@@ -14,7 +14,7 @@ from eigenlattice.golden.covariance.parameters import (
 from eigenlattice.golden.covariance.schedule import Pace
 from eigenlattice.golden.eigenfilter.parameters import OUTPUT_BITS, SAMPLE, WEIGHT
 from eigenlattice.golden.errors import InputError
-from eigenlattice.golden.target import MOST_WORDS_IN_LUTS, block_rams
+from eigenlattice.golden.target import BLOCK_RAM_BITS, MOST_WORDS_IN_LUTS, block_rams
 
 MOST_DSPS = 740
 """Of the largest Artix-7, which is the budget where none is given."""
@@ -27,6 +27,7 @@ MOST_SOLVER_RAMS = 64
 SPARE = 7 / 8
 """The solver may use this share of a slow stream's clocks. The rest lets the core catch up."""
 INSTRUCTION_BITS = 126
+SHAPE = ("width", "neurons", "solver_dsps", "paired")
 
 
 class Room(Protocol):
@@ -59,15 +60,18 @@ def needs(folding: Folding) -> Estimate:
     sum_bits = 2 * SAMPLE.bits + 2 + bits_for(folding.block * lanes)
     # With lanes, the sums of a block leave the DSPs. Winograd's products each take a sum too.
     sums = folding.accumulators * sum_bits * (2 if lanes > 1 else 1)
-    sums += folding.winograd * lanes * len(folding.products) * 2 * SAMPLE.bits
+    sums += (folding.winograd + folding.paired) * lanes * len(folding.products) * 2 * SAMPLE.bits
     waiting = (folding.groups > 1) * folding.inputs * SAMPLE.bits
 
-    slots = folding.tiles * folding.accumulators
+    slots = folding.slots
     rams = _solver_rams(folding) + block_rams(INSTRUCTION_BITS, 1024) + 1
     rams += block_rams(VARIANCE_BITS, 2 * layout.published_words)
     rams += block_rams(WORD_BITS, slots) + block_rams(bits_for(layout.words) + 2, slots)
     if folding.groups > 1:
-        rams += 2 * block_rams(SAMPLE.bits * width, 2 * folding.block * folding.groups)
+        stored = 2 * folding.tile_clocks * folding.groups
+        rams += (2 << folding.paired) * block_rams(SAMPLE.bits * width, stored)
+    if folding.paired:
+        rams += 2 * block_rams(sum_bits, folding.inputs) + block_rams(BLOCK_RAM_BITS, slots)
     if folding.rebuilds:
         rams += lanes * width * 2 * (folding.groups + width + folding.neurons > 12)
     flip_flops = 1300 + 800 * terms + sums + waiting + 3 * outputs
@@ -117,7 +121,11 @@ def foldings(whole: Folding) -> Iterator[Folding]:
 
     for width in sizes(whole.inputs):
         for neurons in sizes(whole.components):
-            yield replace(whole, width=width, neurons=neurons, solver_dsps=1)
+            yield (
+                each := replace(whole, width=width, neurons=neurons, solver_dsps=1, paired=False)
+            )
+            if each.can_pair:
+                yield replace(each, paired=True)
 
 
 def _solvers(folding: Folding) -> Iterator[Folding]:
@@ -143,10 +151,11 @@ def folded(
         raise InputError(f"--interval must be at least 1, not {interval}")
     paths = [*foldings(parameters.folding)]
     if interval is None:
-        paths.sort(key=lambda each: (each.shortest_interval, each.dsps))
+        paths.sort(key=lambda each: (each.shortest_interval, each.paired, each.dsps))
     else:
         paths = [each for each in paths if each.shortest_interval <= interval]
-        paths.sort(key=lambda each: (each.dsps, each.shortest_interval))
+        # Pairs save DSPs, but cost much of everything else.
+        paths.sort(key=lambda each: (each.paired, each.dsps, each.shortest_interval))
     budget = dsps if dsps is not None else part.dsps if part else MOST_DSPS
     if interval is not None and dsps is None and part is None:
         budget = paths[0].path_dsps + max(SOLVER_DSPS)
@@ -154,7 +163,7 @@ def folded(
     for path in (each for each in paths if each.dsps <= budget):
         for each in _solvers(path):
             if each.dsps <= budget and not (part and shortage(each, part)):
-                shape = {name: getattr(each, name) for name in ("width", "neurons", "solver_dsps")}
+                shape = {name: getattr(each, name) for name in SHAPE}
                 return _paced(replace(parameters, interval=None, **shape), interval)
 
     least = min(paths, key=lambda each: each.dsps)

@@ -1,9 +1,12 @@
 """Sums the products of a block, and hands the sums on one by one."""
 
+from functools import partial
+
 from amaranth.hdl import Const, Module, Mux, Signal, Value, signed
 
 from eigenlattice.golden.covariance.folding import PRODUCT_FRACTION, Folding, Product, bits_for
 from eigenlattice.golden.eigenfilter.parameters import SAMPLE
+from eigenlattice.hw.covariance.pairs import Correction
 from eigenlattice.hw.covariance.tiles import Factors
 from eigenlattice.hw.digits import Digits
 from eigenlattice.hw.mac import Mac
@@ -19,20 +22,28 @@ class BlockSums:
 
     def __init__(self, folding: Folding) -> None:
         self._folding = folding
-        self._growth = bits_for(folding.block)
-        self._bits = 2 * (SAMPLE.bits + folding.winograd) + self._growth
-        products = (self._mac(each).latency + len(each.right) - 1 for each in folding.products)
-        self._summed_at = max(products)
+        self._bits = 2 * (SAMPLE.bits + folding.winograd) + bits_for(folding.block)
+        self._summed_at = max(
+            self._mac(each).latency + self._lead(each) for each in folding.products
+        )
         self._digits = Digits.of(self._bits + bits_for(folding.lanes))
+        self._correction = Correction(folding, self._bits, self._summed_at + 1)
         joining = bits_for(folding.lanes) + self._digits.skew + 2
         self.latency = self._summed_at + 1 + joining * (folding.lanes > 1)
+        if folding.paired:
+            self.latency = self._correction.latency
+
+    def _lead(self, product: Product) -> int:
+        """Clocks for the adder before the DSP, and for a pair's gates before that."""
+        return len(product.right) - 1 + 2 * self._folding.paired
 
     def _mac(self, product: Product) -> Mac:
+        paired = self._folding.paired
         return Mac(
             SAMPLE.bits,
-            SAMPLE.bits + len(product.right) - 1,
+            SAMPLE.bits + len(product.right) - 1 + paired,
             bits=self._bits,
-            pre_add=product.sign * (len(product.left) - 1),
+            pre_add=product.sign * (len(product.left) - 1 + paired),
             accumulate=True,
         )
 
@@ -40,12 +51,15 @@ class BlockSums:
         """`ends` has the taps of `factors.ends`."""
         m = stage(m, "hebb", "Over a block, the sums of x[i] * x[j], of x[i] and of 1.")
         opens = Taps(m, registered(m, factors.ends | forget, "opens"), "opens")
-        digits, words = self._digits, []
+        digits, words, whole = self._digits, [], ends[self._summed_at]
+        if self._folding.paired:
+            word = self._queued(m, self._paired_sums(m, factors, opens), whole)
+            return self._correction(m, word, ends)
         if self._folding.lanes == 1:
-            return self._queued(m, self._sums(m, factors, 0, opens), ends[self._summed_at])
+            return self._queued(m, self._sums(m, factors, 0, opens), whole)
         for lane in range(self._folding.lanes):
             part = stage(m, f"lane{lane}", f"Of sample {lane} in each transfer.")
-            word = self._queued(part, self._sums(part, factors, lane, opens), ends[self._summed_at])
+            word = self._queued(part, self._sums(part, factors, lane, opens), whole)
             words.append(digits.skewed(part, registered(part, word, "leaving"), "digit"))
         return registered(m, digits.aligned(m, digits.summed(m, "lanes", words), "digit"), "whole")
 
@@ -55,11 +69,38 @@ class BlockSums:
         if factors.columns is not factors.rows:
             columns = _taps(m, factors.columns[lane], "other")
         sums = [self._product(m, each, rows, columns, opens) for each in self._folding.products]
-        for number, x in enumerate(rows):
-            total = self._plain(m, f"x{number}", x[at], opens[at])
-            sums.append(total.shift_left(PRODUCT_FRACTION - SAMPLE.fraction))
-        count = self._plain(m, "count", delayed(m, factors.counted[lane], at, "counted"), opens[at])
-        return [*sums, count.shift_left(PRODUCT_FRACTION)]
+        counted = delayed(m, factors.counted[lane], at, "counted")
+        return sums + self._plain_sums(m, [x[at] for x in rows], counted, opens[at])
+
+    def _paired_sums(self, m: Module, factors: Factors, opens: Taps) -> list[Value]:
+        """Of two samples x and z. `pairs.py` has the identity."""
+        folding, at, sums = self._folding, self._summed_at - 1, []
+        xs, zs = map(partial(_taps, m), factors.rows, ("x", "z"), strict=True)
+        others = [*map(partial(_taps, m), factors.columns, ("other_x", "other_z"), strict=True)]
+        diagonal = Taps(m, factors.diagonal, "diagonal")
+        for each in folding.products:
+            i, j, mac = each.row, each.column, self._mac(each)
+            name, x, z = f"x{i}_x{j}", others[0][j][1], others[1][j][2]
+            if folding.sums_surplus(i, j):
+                x = registered(m, Mux(diagonal[0], 0, others[0][j][0]), f"{name}_x")
+                z = registered(m, Mux(diagonal[1], 0, others[1][j][1]), f"{name}_z", keep=True)
+            term = xs[i][2], registered(m, zs[i][1] + x, f"{name}_pair", keep=True), z
+            equation = f"total += (x[{i}] + other_z[{j}]) * (z[{i}] + other_x[{j}])"
+            sums.append(mac(m, name, [term], load=opens[2 + mac.addend_at], equation=equation))
+        both = [
+            registered(m, x[at - 1] + z[at - 1], f"both{n}")
+            for n, (x, z) in enumerate(zip(xs, zs, strict=True))
+        ]
+        counted = delayed(m, factors.counted[0] + factors.counted[1], at, "counted")
+        return sums + self._plain_sums(m, both, counted, opens[at])
+
+    def _plain_sums(
+        self, m: Module, values: list[Value], counted: Value, opens: Value
+    ) -> list[Value]:
+        """As products with a constant 1."""
+        totals = (self._plain(m, f"x{n}", x, opens) for n, x in enumerate(values))
+        count = self._plain(m, "count", counted, opens).shift_left(PRODUCT_FRACTION)
+        return [*(each.shift_left(PRODUCT_FRACTION - SAMPLE.fraction) for each in totals), count]
 
     def _queued(self, m: Module, sums: list[Value], ends: Value) -> Value:
         m = stage(m, "queue", "Takes all the sums at once, and shifts them out.")
@@ -87,7 +128,7 @@ class BlockSums:
         return mac(m, name, [(a, b, *d)], load=opens[start + mac.addend_at], equation=equation)
 
     def _plain(self, m: Module, name: str, value: Value, opens: Value) -> Value:
-        bits = len(value) + self._growth + (not value.shape().signed)
+        bits = len(value) + bits_for(self._folding.tile_clocks) + (not value.shape().signed)
         total = Signal(signed(bits), name=f"{name}_total", reset_less=True)
         m.d.sync += total.eq(value + Mux(opens, 0, total))
         return total

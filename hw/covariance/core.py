@@ -54,7 +54,7 @@ class CovarianceEigenfilter(Circuit):
         summed_at = self._factors_at + self._sums.latency
         if folding.groups > 1:
             self.beat_values = folding.width
-            summed_at += folding.tiles * folding.block
+            summed_at += folding.tiles * folding.tile_clocks
         self._quiet_at = max(summed_at, self._projection.latency)
 
         solved_at = {

@@ -11,8 +11,7 @@ from eigenlattice.golden.target import LUT_INPUTS, MOST_WORDS_IN_LUTS
 from eigenlattice.hw.banked_ram import deep_ram, read_clocks
 from eigenlattice.hw.covariance.accumulators import BlockSums
 from eigenlattice.hw.covariance.blocks import TREATMENT
-from eigenlattice.hw.covariance.intake import counter
-from eigenlattice.hw.covariance.tiles import Factors
+from eigenlattice.hw.covariance.tiles import Factors, drained_slot
 from eigenlattice.hw.digits import Digits
 from eigenlattice.hw.pipeline import Taps, delayed, registered, stage
 
@@ -37,12 +36,11 @@ class Sums:
         self._bits = PRODUCT_FRACTION + folding.count_bits + 2 + 2 * folding.winograd
         self._digits = Digits.of(self._bits) if fast else Digits((self._bits,))
         self._accumulators = BlockSums(folding)
-        self._slots = folding.tiles * folding.accumulators
-        self._read_clocks = read_clocks(self._slots, fast)
+        self._read_clocks = read_clocks(folding.slots, fast)
         self._kept_at = self._read_clocks + fast
         self._address_at = max(1, self._accumulators.latency - self._kept_at)
         self._added_at = self._kept_at + 1 + self._digits.skew
-        assert self._added_at < folding.tiles * folding.block, "a sum is read before it is written"
+        assert self._added_at < folding.tiles * folding.tile_clocks, "a sum is read too soon"
         self.latency = self._address_at + folding.accumulators + self._added_at + fast
 
     def __call__(self, m: Module, factors: Factors, forget: Value) -> Copy:
@@ -51,12 +49,8 @@ class Sums:
         block_sum = self._accumulators(m, factors, ends, forget)
         m = stage(m, "sums", f"sum = (sum >> halves) + the block's sum, in {self._bits} bits")
 
-        begins, draining = ends[self._address_at - 1], Signal(name="draining")
-        slots = self._slots
-        slot, last = counter(m, "slot", slots, draining)
-        if folding.tiles > 1:
-            _, last = counter(m, "place", folding.accumulators, draining)
-        m.d.sync += draining.eq(begins | draining & ~last)
+        begins, slots = ends[self._address_at - 1], folding.slots
+        slot, draining = drained_slot(m, folding, begins)
         held = Signal(TREATMENT, name="treatment", reset_less=True)
         coming = delayed(m, factors.treatment, self._address_at - 1, "coming")
         with m.If(begins):

@@ -1,5 +1,7 @@
 """Covariance eigenfilters and stimulus for the shared benches."""
 
+from dataclasses import replace
+
 import numpy as np
 import stimulus
 from conformance import check_steps
@@ -19,6 +21,7 @@ FORMS = {
     "whole": CovarianceParameters(2, 2),
     "complex lanes": CovarianceParameters(2, 1, True, "reconstruction", 2, solver_dsps=8),
     "folded": CovarianceParameters(3, 2, emit="residual", width=2, neurons=1, solver_dsps=16),
+    "paired": CovarianceParameters(5, 1, width=3, paired=True),
     "in pieces": CovarianceParameters(4, 1, True, width=1, neurons=1, solver_dsps=1, interval=99),
 }
 
@@ -41,6 +44,8 @@ def circuit(rng):
         memory=int(2 ** rng.uniform(1, 9)),
         **shape,
     )
+    if parameters.folding.can_pair and rng.random() < 0.7:
+        parameters = replace(parameters, paired=True)
     return CovarianceEigenfilter(parameters)
 
 

@@ -35,7 +35,7 @@ def test_deep_memories_and_long_scores(monkeypatch):
     for module in (target, banked_ram):
         monkeypatch.setattr(module, "BLOCK_RAM_WORDS", 16)
     monkeypatch.setattr(scores, "LONGEST_CASCADE", 2)
-    parameters = CovarianceParameters(5, 1, width=3)
+    parameters = CovarianceParameters(7, 1, width=3, paired=True)
     routines_for.cache_clear()
     try:
         assert parameters.routines.pace.bank_clocks > 0
