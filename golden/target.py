@@ -14,6 +14,8 @@ BLOCK_RAM_BITS = 18
 BLOCK_RAM_WORDS = 1024
 BLOCK_RAM_SHAPES = {18: 1024, 9: 2048, 4: 4096, 2: 8192, 1: 16384}
 """The words that one holds at each width."""
+BANK_LEAD = 2
+"""Clocks for an address to reach all the block RAMs of a deep memory."""
 
 LUT_INPUTS = 6
 LUT_CHOICES = 4
@@ -32,11 +34,13 @@ def limbs(bits: int, port: int) -> int:
     return max(1, -(-(bits - 1) // (port - 1)))
 
 
-def bank_levels(words: int) -> int:
-    """The levels of multiplexers behind a memory's block RAMs. Two need none: each takes half of
-    every word."""
+def bank_clocks(words: int) -> int:
+    """What a read of a memory takes beyond that of one block RAM, at a fast clock.
+
+    Each level of multiplexers takes a clock. Two block RAMs need none: each has half of every word.
+    """
     banks = -(-words // BLOCK_RAM_WORDS)
-    return ((banks - 1).bit_length() + 1) // 2 * (banks > 2)
+    return (BANK_LEAD + ((banks - 1).bit_length() + 1) // 2) * (banks > 2)
 
 
 def block_rams(bits: int, words: int) -> int:

@@ -23,8 +23,6 @@ INSIDE_SLICE = {"D": 130.0, "S": 0.0, "DI": 50.0}
 """Picoseconds to these pins from a cell of the same block."""
 BRANCHING = 50.0
 """Picoseconds that a link loses each time its net's loads double."""
-CROWDING = 0.0
-"""Picoseconds that any link loses to others that want its pins and wires."""
 URGENCY = 200.0
 """The weight of a link on the slowest path. One that only wants to be short weighs 1."""
 MEMORY = 0.85
@@ -67,7 +65,7 @@ class Links:
                 )
                 if pin == "CIN":
                     # It is a link only so that the chain keeps to one clock region.
-                    pin_delays[-1] = CHAIN_DELAY - CROWDING - self._wire_delays[..., 1].min()
+                    pin_delays[-1] = CHAIN_DELAY - self._wire_delays[..., 1].min()
         self._edges = np.array(edges, np.int32)
         self._rows = np.array(rows, np.int32).reshape(-1, SINK_ROW + 2)
         self._pin_delays = np.array(pin_delays)
@@ -133,7 +131,7 @@ class Links:
         moves.measure_links(self._rows, places, self._wire_delays, wires)
         sources = self._sources[self._edges]
         fan_out = np.bincount(sources)[sources]
-        delays = wires + self._pin_delays + CROWDING + BRANCHING * np.log2(fan_out)
+        delays = wires + self._pin_delays + BRANCHING * np.log2(fan_out)
         self._times[self._edges] = delays + self._slow_pins
         paths = self._graph.periods(self._times, self._sources)[self._edges].clip(0)
         period = paths.max(initial=1.0)

@@ -18,6 +18,8 @@ SOURCE, SINK, SOURCE_ROW, SINK_ROW = 0, 1, 2, 4
 
 SECOND_FLIP_FLOP = 140.0
 """Picoseconds. A position's second flip-flop leaves the slice through a multiplexer."""
+SHORTEST_CROSSING = 650.0
+"""Picoseconds. The router must make a shorter way into another clock region longer, for hold."""
 LONGEST_SWAP = 256
 AIMED_SHARE = 0.5
 SLICE_SWAP_SHARE = 0.05
@@ -104,7 +106,8 @@ def _delay(links: np.ndarray, link: int, places: np.ndarray, wire_delays: np.nda
     up = places[source, Y] + links[link, SOURCE_ROW + places[source, HALF]]
     up -= places[sink, Y] + links[link, SINK_ROW + places[sink, HALF]]
     delay = wire_delays[places[source, X], places[sink, X], abs(up)]
-    delay += CROSSING_SETUP * (places[source, REGION] != places[sink, REGION])
+    if places[source, REGION] != places[sink, REGION]:
+        delay = max(delay, SHORTEST_CROSSING) + CROSSING_SETUP
     return delay + SECOND_FLIP_FLOP * places[source, IS_SECOND]
 
 

@@ -18,8 +18,9 @@ FULLNESS = 0.8
 """The share of slots to fill. Control sets waste some, and the router needs air."""
 CROWDING = 0.65
 """The room of any block in a slice's eight slots, where 1 is that of logic in its four."""
-TALL_PRESSURE = 10
-"""DSPs and block RAMs have many links for their area, so their columns must pull harder."""
+TALL_PRESSURES = 10, 300
+"""DSPs and block RAMs have many links for their area, so their columns must pull harder: the more
+so, the more of them the design takes."""
 MOMENTUM, STEP, TOP_SPEED = 0.9, 0.8, 2.0
 BLUR = 0.3
 ELBOW_ROOM = 1.1
@@ -74,6 +75,9 @@ class Spreader:
         self._highest = np.tile(self._size - 1.0, (len(feet), 1))
         np.minimum.at(self._highest, self._bodies, self._size - 1.0 - self._offsets)
         self._is_tall = kinds != SLICE
+        share = (np.bincount(kinds, minlength=3) / np.bincount(fabric.kind))[[DSP, BLOCK_RAM]].max()
+        least, most = TALL_PRESSURES
+        self._tall_pressure = least * (most / least) ** (share**3)
         self._held = np.zeros(len(feet), np.bool_)
 
         is_carry = (floor.shape == WHOLE_SITE) & (kinds == SLICE)
@@ -158,7 +162,7 @@ class Spreader:
         positions[self._is_tall, 1] += TILE_ROWS // 2
         for field in self._fields:
             push, resistance = field.repel(positions)
-            strength = pressure * (TALL_PRESSURE if self._is_tall[field.blocks[0]] else 1)
+            strength = pressure * (self._tall_pressure if self._is_tall[field.blocks[0]] else 1)
             forces[field.blocks] += strength * push
             stiffness[field.blocks] += strength * resistance
         totals = np.transpose([np.bincount(self._bodies, axis) for axis in forces.T])

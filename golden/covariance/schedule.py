@@ -10,7 +10,7 @@ import numpy as np
 
 from eigenlattice.golden.covariance.instructions import LIMBS, Half, Index, Instruction, Operand
 from eigenlattice.golden.formats import Codes
-from eigenlattice.golden.target import bank_levels
+from eigenlattice.golden.target import bank_clocks
 
 FETCH_CLOCKS = 3
 """Between the last beat of an instruction and the first of the next."""
@@ -26,8 +26,7 @@ class Pace(NamedTuple):
     @property
     def bank_clocks(self) -> int:
         """What a deep memory adds to a read."""
-        levels = self.is_fast * bank_levels(self.words)
-        return levels + bool(levels)
+        return self.is_fast * bank_clocks(self.words)
 
     @property
     def root_clocks(self) -> int:

@@ -47,11 +47,13 @@ class Blocks:
         self.seen = Signal(name="seen", reset_less=True)
         full, begun, summed = (Signal(name=n, reset_less=True) for n in ("full", "begun", "summed"))
         ending = named(m, learning & full | flush, "ending")
-        with m.If(flush | forget):
-            m.d.sync += [filled.eq(0), full.eq(0), begun.eq(0)]
-        with m.Elif(learning):
-            m.d.sync += filled.eq(Mux(full, 0, filled + lanes))
+        with m.If(learning):
+            m.d.sync += filled.eq(filled + lanes)
             m.d.sync += [full.eq(filled == samples - 2 * lanes), begun.eq(~full)]
+        with m.If(flush | forget | learning & full):
+            m.d.sync += filled.eq(0)
+        with m.If(flush | forget):
+            m.d.sync += [full.eq(0), begun.eq(0)]
         self.ends = registered(m, ending, "ends", reset=True)
         m.d.sync += self.seen.eq(~forget & (self.seen | learning))
         m.d.sync += summed.eq(~forget & (summed | self.ends))

@@ -109,9 +109,11 @@ class CoefficientTables:
                 (row == folding.components, "is_mean"),
             )
         )
+        # With registers to spare, a table's choice takes a clock for each of its two halves.
+        early = int(folding.is_fast)
         address = Cat(~newest, fitted(group, group_bits), fitted(turn, turn_bits))
-        address = registered(m, address, "address")
-        word = delayed(m, published.word[: WEIGHT.bits], DIVIDING_CLOCKS + 1, "published")
+        address = delayed(m, address, 1 + early, "address")
+        word = delayed(m, published.word[: WEIGHT.bits], DIVIDING_CLOCKS + 1 + early, "published")
 
         def table(name: str, bits: int, chosen: Value) -> Ram:
             block = 1 << bits > MOST_WORDS_IN_LUTS
@@ -119,15 +121,20 @@ class CoefficientTables:
             ram.write(address[:bits], word, registered(m, chosen, f"takes_{name}"))
             return ram
 
-        def at(index: Value, number: int) -> Value:
-            return index == number if len(index) else Const(1)
+        def each(index: Value, count: int, valid: Value, name: str) -> list[Value]:
+            hits = (valid & (index == n) if len(index) else valid for n in range(count))
+            return [delayed(m, hit, early, f"{name}{n}") for n, hit in enumerate(hits)]
 
-        columns = range(folding.width)
-        self._means = [table(f"mean{j}", self._mean_bits, is_mean & at(place, j)) for j in columns]
+        is_mean = delayed(m, is_mean, early, "is_late_mean")
+        rows = each(neuron, folding.neurons, is_weight, "is_neuron")
+        columns = each(place, folding.width, Const(1), "is_place")
+        self._means = [
+            table(f"mean{j}", self._mean_bits, is_mean & at) for j, at in enumerate(columns)
+        ]
         self._weights = {
-            (n, j): table(f"w{n}_{j}", len(beat), is_weight & at(neuron, n) & at(place, j))
-            for n in range(folding.neurons)
-            for j in columns
+            (n, j): table(f"w{n}_{j}", len(beat), row & column)
+            for n, row in enumerate(rows)
+            for j, column in enumerate(columns)
         }
 
     def weight(self, neuron: int, column: int, time: int) -> Value:

@@ -39,8 +39,10 @@ class CovarianceEigenfilter(Circuit):
         super().__init__(parameters)
         self._folding = folding = parameters.folding
         self._folded = folding.shortest_interval > 1
+        # The tables lie far apart, so at a fast clock their address needs a register more.
+        tables_at = CoefficientTables.first_at + folding.is_fast
         self._projection = Projection(
-            parameters, (CoefficientTables if self._folded else CoefficientRegisters).first_at
+            parameters, tables_at if self._folded else CoefficientRegisters.first_at
         )
         self._sums, self._solver = Sums(parameters), Solver(parameters)
         self.interval = parameters.clocks_per_transfer
@@ -139,7 +141,8 @@ class CovarianceEigenfilter(Circuit):
 
     def _quiet(self, m: Module, hold: Value, transfer: Value) -> Value:
         m = stage(m, "rest", f"The core is at rest {self._quiet_at} clocks after a transfer.")
-        left = Signal(signed(self._quiet_at.bit_length() + 1), init=-1, name="clocks_left")
+        bits = self._quiet_at.bit_length() + 1
+        left = Signal(signed(bits), init=-1, name="clocks_left", reset_less=True)
         with m.If(transfer):
             m.d.sync += left.eq(self._quiet_at)
         with m.Elif(~left[-1]):

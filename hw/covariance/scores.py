@@ -22,7 +22,8 @@ class DigitMac:
         sizes = [(terms + number) // count for number in range(count)]
         self._cascades = [Mac(CENTRED_BITS, WEIGHT.bits, size, bits, skewed=True) for size in sizes]
         self._digits, self.accumulate = Digits.of(bits), accumulate
-        longest = self._cascades[-1].latency
+        # The first terms wait too. A DSP takes in one such register, and the other can be copied.
+        longest = 2 + self._cascades[-1].latency
         self.operand_at = tuple(
             longest - mac.latency + at for mac in self._cascades for at in mac.operand_at
         )
