@@ -58,8 +58,8 @@ def needs(folding: Folding) -> Estimate:
     copies, terms = 1 + folding.rebuilds, Pace(folding.solver_dsps).terms
     outputs = lanes * (folding.inputs if folding.rebuilds else folding.components) * OUTPUT_BITS
     sum_bits = 2 * SAMPLE.bits + 2 + bits_for(folding.block * lanes)
-    # With lanes, the sums of a block leave the DSPs. Winograd's products each take a sum too.
-    sums = folding.accumulators * sum_bits * (2 if lanes > 1 else 1)
+    # Each lane has a queue of sums. Winograd's products each take a sum too.
+    sums = folding.accumulators * sum_bits * lanes
     sums += (folding.winograd + folding.paired) * lanes * len(folding.products) * 2 * SAMPLE.bits
     waiting = (folding.groups > 1) * folding.inputs * SAMPLE.bits
 
@@ -86,6 +86,9 @@ def needs(folding: Folding) -> Estimate:
         rams += tables * block_rams(WEIGHT.bits, words) * (not in_luts)
         flip_flops += 2 * WEIGHT.bits * tables
         luts += tables * (4 + 24 * in_luts)
+    if folding.is_fast:
+        # For the registers that carry signals across a large design, and their copies.
+        flip_flops += folding.dsps * (40 + 60 * (folding.groups > 1))
     return Estimate(folding.dsps, rams, luts, flip_flops)
 
 

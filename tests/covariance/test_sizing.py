@@ -21,6 +21,14 @@ def test_a_transfer_in_every_clock(size, dsps):
     assert parameters.folding.dsps <= dsps
 
 
+def test_samples_are_paired_only_for_speed():
+    whole = CovarianceParameters(64, 8)
+    fastest, slower = folded(whole, part=PART), folded(whole, interval=20, part=PART)
+    assert (fastest.paired, fastest.clocks_per_transfer) == (True, 11)
+    assert not slower.paired
+    assert folded(whole, interval=11, part=PART).paired
+
+
 def test_a_slower_stream_never_takes_more_dsps():
     intervals = (1, 2, 3, 7, 20, 100, 3333)
     cores = [folded(CovarianceParameters(6, 2), interval=interval) for interval in intervals]

@@ -156,10 +156,10 @@ def test_the_sdf_holds_routed_delays_to_luts_and_not_nextpnrs_guess(mixed):
 
 def test_nextpnr_finds_no_spare_exit_from_a_slice(mixed):
     """It would follow one, and might never come back."""
-    routed = mixed[-1]
-    taken = {
-        wire for net in routed.nets.values() for wire in net["attributes"]["ROUTING"].split(";")
-    }
+    *_, routing, routed = mixed
+    given = Netlist((routing.folder / "placed.json").read_bytes())
+    routes = (net.get("attributes", {}).get("ROUTING", "") for net in given.nets.values())
+    taken = {"/".join(step.split("/")[:2]) for route in routes for step in route.split(";")}
     luts = [cell for cell in routed.cells.values() if cell["type"] == "SLICE_LUTX"]
     positions = {lut["attributes"]["NEXTPNR_BEL"][:-4] for lut in luts}
     assert len(positions) > 100

@@ -1,7 +1,7 @@
 """The list of cores. A new core is its own files and one entry here."""
 
 CORES = {
-    "eigenfilter": "Streaming PCA by Hebbian learning",
+    "eigenfilter": "Streaming PCA: the principal components of a stream, in one pass",
     "tanh": "tanh, sigmoid or any smooth function from a table",
     "lattice": "Normalized lattice-ladder neuron: an IIR filter that can learn",
 }

@@ -156,22 +156,28 @@ def describe(parameters: Streaming) -> dict[str, str]:
     if isinstance(parameters, CovarianceParameters):
         rule = f"covariance, with new weights every {parameters.update_samples:,} samples"
         dsps, interval = parameters.folding.dsps, parameters.clocks_per_transfer
-        shape = f"{parameters.folding.width} inputs x {parameters.folding.neurons} neurons"
+        shape = _by(parameters.folding.width, "input", parameters.folding.neurons, "neuron")
+        shape += ", in pairs of samples" * parameters.paired
         is_folded = parameters.folding.shortest_interval > 1
         learning += f", over {parameters.memory:,} samples" * parameters.track
     else:
         folding = parameters.folding
         rule = "gha, the Generalized Hebbian Algorithm"
         dsps, interval, is_folded = folding.multipliers, folding.interval, folding.interval > 1
-        shape = f"{folding.synapses} synapses x {folding.neurons} neurons"
+        shape = _by(folding.synapses, "synapse", folding.neurons, "neuron")
     lanes, kind = parameters.samples_per_transfer, "complex " * parameters.input_fields[0].complex
     pace = f"{lanes} samples" if lanes > 1 else "one sample"
     pace += f" every {interval:,} clocks" if interval > 1 else " every clock"
     layout = f"folded to {shape}" if is_folded else "fully parallel"
+    size = _by(parameters.inputs, f"{kind}input", parameters.components, "component")
     return {
-        "design": f"{parameters.inputs} {kind}inputs x {parameters.components} components, "
-        f"{learning}",
+        "design": f"{size}, {learning}",
         "rule": rule,
         "output": parameters.emit,
         "datapath": f"{dsps} DSP48E1, {layout}, {pace}",
     }
+
+
+def _by(rows: int, row: str, columns: int, column: str) -> str:
+    """For example "4 inputs x 1 component"."""
+    return f"{rows} {row}{'s' * (rows > 1)} x {columns} {column}{'s' * (columns > 1)}"
