@@ -86,6 +86,8 @@ def needs(folding: Folding) -> Estimate:
         rams += tables * block_rams(WEIGHT.bits, words) * (not in_luts)
         flip_flops += 2 * WEIGHT.bits * tables
         luts += tables * (4 + 24 * in_luts)
+    correction = folding.paired * 16 * sum_bits
+    luts, flip_flops = luts + correction, flip_flops + correction
     if folding.is_fast:
         # For the registers that carry signals across a large design, and their copies.
         flip_flops += folding.dsps * (40 + 60 * (folding.groups > 1))

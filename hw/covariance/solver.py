@@ -105,11 +105,17 @@ class Solver(wiring.Component):
         ready = Taps(m, closes & ~instruction.root, "result_ready", reset=True)
         address = delayed(m, sequencer.result, at - ADDRESS_AT, "result_address")
         publishes = delayed(m, instruction.publishes, at, "publishes")
-        given = self._given(m)
+        given = self.given
+        if self.program.pace.is_fast:
+            whole = Cat(given.valid, given.address, self._chosen(m, self.guard))
+            given = given.shape()(registered(m, whole, "guarded_1"))
+            word = Mux(ready[at], result, given.word)
+        else:
+            word = self._chosen(m, Mux(ready[at - 1], 3, self.guard), result)
         m.d.sync += [
             written.valid.eq(ready[at] | given.valid),
             written.address.eq(Mux(ready[at], address, given.address)),
-            written.word.eq(Mux(ready[at], result, given.word)),
+            written.word.eq(word),
         ]
         m.d.comb += [
             self.published.valid.eq(registered(m, ready[at] & publishes, "publishing", reset=True)),
@@ -120,15 +126,16 @@ class Solver(wiring.Component):
         self._normalizer(m, sequencer, result, ready[at], terms[0].factor)
         return m
 
-    def _given(self, m: Module) -> Any:
-        """With its guard bits, or the weight in its place."""
+    def _chosen(self, m: Module, source: Value, *others: Value) -> Value:
+        """The given word with `source` steps of guard bits, or one of the `others`, or the weight.
+
+        `source` comes a clock early.
+        """
         step, word = self._parameters.folding.guard_step, self.given.word.as_signed()
-        choices = [word.shift_left(steps * step)[:WORD_BITS] for steps in range(3)]
-        word = selected(registered(m, self.guard, "guard_steps"), choices)
+        choices = [*(word.shift_left(steps * step)[:WORD_BITS] for steps in range(3)), *others]
+        word = selected(registered(m, source, "guard_steps"), choices)
         # A weight is read only as a factor, so its higher bits do not matter.
-        low = Mux(self.stores, self.weight, word)[:FACTOR_BITS]
-        whole = Cat(self.given.valid, self.given.address, low, word[FACTOR_BITS:])
-        return self.given.shape()(delayed(m, whole, self.program.pace.is_fast, "guarded"))
+        return Cat(Mux(self.stores, self.weight, word)[:FACTOR_BITS], word[FACTOR_BITS:])
 
     def _memory(self, m: Module, name: str, low: int, bits: int) -> Ram | BankedRam:
         """A copy of some bits of every word. Each reader has its own."""
