@@ -32,6 +32,7 @@ def count_copies(netlist: Netlist) -> dict[str, int]:
     spread = max(1, *(counts.get(kind, 0) / most for kind, most in COMPACT_DESIGN.items()))
     room = LOADS_PER_COPY / min(spread, MOST_SPREAD)
     copies: dict[str, int] = {}
+    unclocked = netlist.unclocked_bits()
 
     def weight(cell: Cell, port: str) -> float:
         fellows = copies.get(names.get(id(cell), ""), 1)
@@ -50,7 +51,7 @@ def count_copies(netlist: Netlist) -> dict[str, int]:
             copies[name] = math.ceil(load / LOADS_PER_COPY)
         else:
             copies[name] = math.ceil((load + DSP_LOAD * len(dsps)) / room)
-        if COPY_OF in flip_flops[name]["attributes"]:
+        if COPY_OF in flip_flops[name]["attributes"] or wires["D"][0] in unclocked:
             copies[name] = 1
     return copies
 

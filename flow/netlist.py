@@ -99,6 +99,21 @@ class Netlist:
             for bit in filter(is_net, cell["connections"].get(port, ()))
         }
 
+    def unclocked_bits(self) -> set[Bit]:
+        """The nets that follow a pad, a PLL or the processor with no register between.
+
+        They may change at a clock's edge, and two flip-flops that take one could then disagree.
+        """
+        sources = self.of_type("IBUF", "IBUFDS", "PLLE2_ADV", "PLLE2_BASE", "PS7").values()
+        waiting = [bit for cell in sources for _, _, bit in pins(cell, "output")]
+        loads, found = self.loads(), set()
+        while waiting:
+            if (bit := waiting.pop()) not in found:
+                found.add(bit)
+                fed = (cell for cell, _, _ in loads[bit] if cell["type"] in (*LUTS, "INV"))
+                waiting += (cell["connections"]["O"][0] for cell in fed)
+        return found
+
     def kept_bits(self) -> set[Bit]:
         """The nets that the designer has marked `keep`. `tidy_names` forgets them."""
         kept = (net for net in self.nets.values() if "keep" in net.get("attributes", ()))

@@ -31,6 +31,7 @@ class _Logic:
         self._netlist, self._names = netlist, netlist.net_names()
         cells = netlist.cells.values()
         self._drivers = {bit: cell for cell in cells for _, _, bit in pins(cell, "output")}
+        self._unclocked = netlist.unclocked_bits()
         self._inverses: dict[Bit, int] = {}
 
     def _kind(self, bit: Bit) -> str:
@@ -72,7 +73,7 @@ class _Logic:
         original = self._drivers[held]
         wires = {port: wire for port, _, wire in pins(original, "input")}
         data, kind = wires["D"], OPPOSITES[original["type"]]
-        if held in self._inverses or self._kind(data) in SLOW_SOURCES:
+        if held in self._inverses or self._kind(data) in SLOW_SOURCES or data in self._unclocked:
             return self._inverses.get(held)
         if opposite := self._lut([data], lambda levels: 1 - self._level(data, levels)):
             reset = wires.pop(RESET_PINS[original["type"]])

@@ -252,6 +252,23 @@ def test_a_pipeline_that_ends_in_many_loads_becomes_a_tree(tmp_path):
     assert sorted(families.values()) == [2, 14]
 
 
+def test_the_first_flip_flop_behind_a_pad_is_never_copied():
+    verilog = """module top(input clk, button, x, output y);
+      reg first = 0, second = 0;
+      reg [299:0] line = 0;
+      always @(posedge clk) begin
+        {second, first} <= {first, ~button};
+        line <= {line, x} ^ {300{second}};
+      end
+      assign y = line[299];
+    endmodule"""
+    netlist = synthesize(verilog, "top", pads=True)
+    names = netlist.net_names()
+    held = (names[cell["connections"]["Q"][0]] for cell in netlist.of_type("FDRE").values())
+    counts = Counter(name.split("$")[0] for name in held)
+    assert (counts["first"], counts["second"]) == (1, 11)
+
+
 def test_no_logic_is_left_before_a_reset_pin_where_the_data_can_take_it(tmp_path):
     netlist = checked(
         """
